@@ -1,0 +1,33 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test lint install benchmark lock
+
+run: install
+	@$(BIN)/sommelier run
+
+test: install
+	$(BIN)/pytest
+
+lint: install
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+benchmark: install
+	$(BIN)/python -m benchmarks.speed
+
+install: .venv/installed
+
+.venv/installed: requirements.lock pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Sommelier needs Python 3.11 or later. Try: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --requirement requirements.lock
+	$(BIN)/pip install --quiet --no-deps --editable .
+	@touch $@
+
+# Pins what .venv holds now. torch picks its own GPU packages on each machine, so they stay out.
+lock:
+	$(BIN)/pip freeze --exclude-editable \
+		| sed -E '/^(nvidia-|cuda-|triton)/d; s/\+.*//' > requirements.lock

@@ -1,0 +1,1 @@
+"""A request in, text out. Knows no database and no chat."""

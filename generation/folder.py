@@ -1,0 +1,91 @@
+"""Model folders, which never change once written, and the shelf that holds them."""
+
+import hashlib
+import re
+import shutil
+import tempfile
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from generation.errors import SommelierError
+from generation.lexicon import Lexicon
+
+FORMAT = 1
+HOUSE = Path(__file__).with_name("house")
+HOUSE_PREFIX = "house"
+MANIFEST = "manifest.json"
+LEXICON = "lexicon.json"
+ADAPTER = "adapter"
+
+
+class Manifest(BaseModel):
+    format: int = FORMAT
+    corpus: str
+    base: str
+    """The pretrained GPT-2: a hub name or a folder."""
+    parent: str | None = None
+    created: datetime
+    metrics: dict[str, float] = {}
+
+
+class ModelFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.version = path.name
+
+    @cached_property
+    def manifest(self) -> Manifest:
+        manifest = Manifest.model_validate_json((self.path / MANIFEST).read_bytes())
+        if manifest.format > FORMAT:
+            raise SommelierError(f"Model {self.version} needs a newer Sommelier. Upgrade it.")
+        return manifest
+
+    @cached_property
+    def lexicon(self) -> Lexicon:
+        return Lexicon.model_validate_json((self.path / LEXICON).read_bytes())
+
+
+class Shelf:
+    """Every model version in a home folder, each named after its content."""
+
+    def __init__(self, folder: Path, house: Path = HOUSE) -> None:
+        self._folder = folder
+        self._house = house
+
+    @cached_property
+    def house(self) -> ModelFolder:
+        """The packaged model, copied here so that an upgrade cannot take it away."""
+        return self.add(self._house, HOUSE_PREFIX)
+
+    def add(self, source: Path, prefix: str) -> ModelFolder:
+        target = self._folder / f"{prefix}-{_content_hash(source)}"
+        if not target.exists():
+            self._folder.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=self._folder, prefix=".") as scratch:
+                copy = shutil.copytree(source, Path(scratch, "copy"))
+                try:
+                    copy.rename(target)
+                except OSError:
+                    if not target.exists():  # else another process has just added the same
+                        raise
+        return ModelFolder(target)
+
+    def open(self, version: str) -> ModelFolder:
+        if not re.fullmatch(r"[\w-]+", version) or not (self._folder / version).is_dir():
+            raise SommelierError(f"There is no model {version} in {self._folder}.")
+        return ModelFolder(self._folder / version)
+
+    def all(self) -> list[ModelFolder]:
+        found = [ModelFolder(manifest.parent) for manifest in self._folder.glob(f"*/{MANIFEST}")]
+        return sorted(found, key=lambda model: model.manifest.created)
+
+
+def _content_hash(folder: Path) -> str:
+    digest = hashlib.sha256()
+    for file in sorted(path for path in folder.rglob("*") if path.is_file()):
+        digest.update(file.relative_to(folder).as_posix().encode())
+        digest.update(file.read_bytes())
+    return digest.hexdigest()[:8]

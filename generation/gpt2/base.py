@@ -1,0 +1,48 @@
+"""Finds the pretrained GPT-2 that an adapter sits on, and the device to run it on."""
+
+from pathlib import Path
+
+import torch
+from huggingface_hub import snapshot_download, try_to_load_from_cache
+from tokenizers import Tokenizer
+
+from generation.errors import SommelierError
+
+_FILES = ["config.json", "tokenizer.json", "model.safetensors"]
+
+
+def best_device() -> torch.device:
+    if torch.cuda.is_available():
+        return torch.device("cuda")
+    return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
+
+
+def fetch_base(name: str) -> Path:
+    """A local folder as it is; a hub name from the cache, else downloaded with a progress bar."""
+    folder = Path(name)
+    if not folder.is_dir():
+        try:
+            cached = [try_to_load_from_cache(name, file) for file in _FILES]
+            if all(isinstance(path, str) for path in cached):
+                return Path(str(cached[0])).parent
+            folder = Path(snapshot_download(name, allow_patterns=_FILES))
+        except Exception as error:  # the hub client raises from several unrelated families
+            reason = str(error).partition("\n")[0]
+            raise SommelierError(f"Cannot download {name}: {reason}") from error
+    if missing := [file for file in _FILES if not (folder / file).exists()]:
+        raise SommelierError(f"{name} is not a GPT-2 model: it lacks {', '.join(missing)}.")
+    return folder
+
+
+def load_tokenizer(base: Path) -> Tokenizer:
+    tokenizer: Tokenizer = Tokenizer.from_file(str(base / "tokenizer.json"))
+    # Someone who types the end token's spelling gets text, not the token.
+    tokenizer.encode_special_tokens = True
+    return tokenizer
+
+
+def end_token(tokenizer: Tokenizer) -> int:
+    token = tokenizer.token_to_id("<|endoftext|>")
+    if token is None:
+        raise SommelierError("The base model is not a GPT-2: it has no end-of-text token.")
+    return token

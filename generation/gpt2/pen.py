@@ -1,0 +1,95 @@
+"""The guards' rules applied token by token, so that few drafts are written in vain.
+
+A pen holds one draft and says which piece of text may come next. The guards have the last word.
+"""
+
+import re
+from collections.abc import Iterable
+
+from generation.guards import own_words
+from generation.lexicon import Lexicon
+from generation.request import Brief
+from generation.text import FUNCTION_WORDS, SENTENCE_END, starts_sentence, words
+
+_LETTERS = re.compile(r" ?[^\W\d_]+|'[a-z]+")
+_PUNCTUATION = frozenset(",.;:!?-—")
+_JOINERS = ("-", "—")
+_REPEAT_COST = 2.5
+_NEAR_REPEAT_COST = 6.0
+_NEAR = 3
+
+
+class Spellings:
+    """A set of words that can also be asked about their beginnings."""
+
+    def __init__(self, whole: Iterable[str]) -> None:
+        self.whole = frozenset(whole)
+        self.begun = frozenset(w[:end] for w in self.whole for end in range(1, len(w) + 1))
+
+
+class Dictionary:
+    def __init__(self, lexicon: Lexicon) -> None:
+        self.anywhere = Spellings([*lexicon.words, *lexicon.phrases])
+        self.opening = Spellings([*map(str.capitalize, lexicon.words), *lexicon.phrases])
+
+
+class Pen:
+    def __init__(self, brief: Brief, dictionary: Dictionary) -> None:
+        self.text = brief.opening
+        self._dictionary = dictionary
+        self._own = Spellings(own_words(brief))
+        self._word = ""  # the one being written; a typed word is never extended
+        self._known = dictionary.anywhere
+        self._first_pieces = words(brief.opening)  # each word's first piece stands for it
+        self._triples: set[tuple[str, ...]] = set()
+
+    @property
+    def at_sentence_end(self) -> bool:
+        return bool(SENTENCE_END.search(self.text[-2:]))
+
+    @property
+    def word_count(self) -> int:
+        return len(self._first_pieces)
+
+    def allows(self, piece: str) -> bool:
+        if self._extends_word(piece):
+            return True
+        if self._word and self._word not in self._known.whole and self._word not in self._own.whole:
+            return False
+        if piece in _PUNCTUATION:
+            return self.text[-1:].isalnum() or self.text[-1:] in ("%", ")")
+        word = piece.removeprefix(" ")
+        return (
+            bool(_LETTERS.fullmatch(piece))
+            and (word == piece) == self.text.endswith(_JOINERS)
+            and (word in self._known_next().begun or word in self._own.begun)
+            and (word[0].isupper() or not starts_sentence(self.text))
+            and (*self._first_pieces[-2:], word.lower()) not in self._triples
+        )
+
+    def cost(self, piece: str) -> float:
+        """Nats to take off a piece for saying something again."""
+        word = piece[1:].lower()
+        if not piece.startswith(" ") or word not in self._first_pieces or word in FUNCTION_WORDS:
+            return 0.0
+        return _NEAR_REPEAT_COST if word in self._first_pieces[-_NEAR:] else _REPEAT_COST
+
+    def write(self, piece: str) -> None:
+        if self._extends_word(piece):
+            self._word += piece
+        elif piece in _PUNCTUATION:
+            self._word = ""
+        else:
+            self._word, self._known = piece.removeprefix(" "), self._known_next()
+            self._first_pieces.append(self._word.lower())
+            self._triples.add(tuple(self._first_pieces[-3:]))
+        self.text = (self.text + piece).lstrip()
+
+    def _extends_word(self, piece: str) -> bool:
+        longer = self._word + piece
+        return bool(self._word and piece) and (
+            longer in self._known.begun or longer in self._own.begun
+        )
+
+    def _known_next(self) -> Spellings:
+        return self._dictionary.opening if starts_sentence(self.text) else self._dictionary.anywhere

@@ -1,0 +1,1 @@
+"""The Markov sommelier: a word chain conditioned on subject and mood."""

@@ -1,0 +1,113 @@
+"""Writes reviews by walking the chain, backing off from the closest condition to the widest."""
+
+import random
+from collections.abc import Sequence
+from functools import reduce
+
+import numpy as np
+
+from generation.engine import Draft, Job
+from generation.guards import missing_keywords
+from generation.markov.chain import Chain, Group, Table
+from generation.markov.language import STOPS, SUBJECT, article_for, join, start_markers, tokens
+from generation.options import Options
+from generation.request import Brief
+from generation.text import FUNCTION_WORDS, sentences, starts_sentence
+
+_ENOUGH_TOKENS = 28
+_MOST_TOKENS = 90
+_REDRAWS = 4
+_BEFORE_ANY_KEYWORD = frozenset({"of", "with"})
+
+Ladder = Sequence[tuple[Table, int, int]]
+"""Where to look for the next word, best first: counts, order, and the support it needs."""
+
+
+class MarkovEngine:
+    def __init__(self, chain: Chain, options: Options) -> None:
+        self._chain = chain
+        self._options = options
+        self._job: Job | None = None
+        praise, blame = (chain.uses(Group(sentiment=mood)) + 2 for mood in ("positive", "negative"))
+        leaning = np.log(praise / praise.sum()) - np.log(blame / blame.sum())
+        self._leaning: dict[str, float] = dict(zip(chain.words, leaning.tolist(), strict=True))
+
+    @property
+    def has_room(self) -> bool:
+        return self._job is None
+
+    def start(self, job: Job) -> None:
+        self._job = job
+
+    def step(self) -> dict[Job, list[Draft]]:
+        job, self._job = self._job, None
+        if job is None:
+            return {}
+        rng, ladder = random.Random(job.seed), self._ladder(job.brief)
+        cues = {k: self._cues(k) for k in missing_keywords(job.brief.opening, job.brief.keywords)}
+        walks = (
+            self._walk(job.brief, ladder, dict(cues), rng) for _ in range(self._options.drafts)
+        )
+        return {job: [self._draft(job.brief, walk) for walk in walks]}
+
+    def _ladder(self, brief: Brief) -> Ladder:
+        subject = Group(brief.subject, brief.family, brief.sentiment)
+        family, mood = Group(None, *subject[1:]), Group(sentiment=brief.sentiment)
+        highest = self._options.markov_order
+        # A long context seen only once would retell one review, hence the support of two.
+        rungs = [(group, highest, 2) for group in (subject, family)]
+        rungs += [(subject, order, 2) for order in (2,) if order < highest]
+        rungs += [(g, n, 1) for g in (family, mood, Group()) for n in range(min(2, highest), 0, -1)]
+        return [(self._chain.table(group), order, support) for group, order, support in rungs]
+
+    def _cues(self, keyword: str) -> frozenset[str]:
+        """The words after which a keyword reads naturally."""
+        before = self._chain.words_before(keyword.split()[0].lower())
+        usual = frozenset(word for word, count in before.items() if 20 * count >= before.total())
+        return usual or _BEFORE_ANY_KEYWORD
+
+    def _walk(
+        self, brief: Brief, ladder: Ladder, cues: dict[str, frozenset[str]], rng: random.Random
+    ) -> list[str]:
+        typed = sentences(brief.opening) if brief.opening else []
+        said = tokens(typed.pop()) if not starts_sentence(brief.opening) else []
+        place, written = len(typed), list[str]()
+        context = reduce(self._chain.extend, start_markers(place) + said, 0)
+        while len(written) < _MOST_TOKENS:
+            last = said[-1] if said else ""
+            if keyword := next((k for k, after in cues.items() if last in after), None):
+                del cues[keyword]
+                word, seen_as = keyword, keyword.lower().split()
+            else:
+                word = self._next_word(ladder, context, said, rng)
+                seen_as = [word]
+            if word in (SUBJECT, keyword):
+                word = keyword or brief.subject
+                if written and written[-1] in ("a", "an"):
+                    written[-1] = article_for(word)
+            written.append(word)
+            said += seen_as
+            if word in STOPS:
+                if len(said) >= _ENOUGH_TOKENS and not cues and len(written) > 1:
+                    break
+                place += 1
+                seen_as = start_markers(place)
+            context = reduce(self._chain.extend, seen_as, context)
+        return written
+
+    def _next_word(self, ladder: Ladder, context: int, said: list[str], rng: random.Random) -> str:
+        word, redraws = ".", 0
+        for table, order, support in ladder:
+            while (number := table.draw(context, order, support, rng)) is not None:
+                word = self._chain.words[number]
+                is_fresh = len(word) == 1 or word in FUNCTION_WORDS or word not in said
+                if is_fresh or redraws == _REDRAWS:
+                    return word
+                redraws += 1
+        return word
+
+    def _draft(self, brief: Brief, written: list[str]) -> Draft:
+        leaning = sum(self._leaning.get(word, 0.0) for word in written) / len(written)
+        merit = {"positive": leaning, "neutral": -abs(leaning), "negative": -leaning}
+        text = join(brief.opening, written)
+        return Draft(text, len(tokens(text)), 0, merit[brief.sentiment])

@@ -1,0 +1,50 @@
+"""What can be asked of a model: its subjects, places, authors and scale of scores."""
+
+from typing import Literal, get_args
+
+from pydantic import BaseModel
+
+Sentiment = Literal["negative", "neutral", "positive"]
+SENTIMENTS: tuple[Sentiment, ...] = get_args(Sentiment)
+
+
+class Scale(BaseModel):
+    low: int
+    high: int
+    moods: dict[Sentiment, tuple[int, int]]
+    """The scores that each mood stands for, ends included."""
+    typical: dict[Sentiment, tuple[int, int]]
+    """The scores drawn when a request gives only a mood."""
+
+    def sentiment(self, score: float) -> Sentiment:
+        """The nearest mood, since some scores lie between two."""
+        return min(
+            SENTIMENTS,
+            key=lambda mood: max(self.moods[mood][0] - score, score - self.moods[mood][1]),
+        )
+
+
+class Subject(BaseModel):
+    rows: int
+    family: str | None = None
+    origins: dict[str, int] = {}
+    """Its commonest places, with their rows."""
+
+
+class Place(BaseModel):
+    rows: int
+    path: tuple[str, ...]
+    """Broad to narrow, ending with the place itself."""
+    subjects: dict[str, int] = {}
+    """Its commonest subjects, with their rows."""
+
+
+class Menu(BaseModel):
+    scale: Scale
+    subjects: dict[str, Subject]
+    places: dict[str, Place] = {}
+    authors: dict[str, int] = {}
+
+    @property
+    def families(self) -> list[str]:
+        return sorted({subject.family for subject in self.subjects.values() if subject.family})

@@ -1,0 +1,50 @@
+"""How text is written. The defaults are what users get; evaluation switches parts off."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Steering:
+    """PPLM's own settings, under the paper's meanings."""
+
+    iterations: int = 1
+    step: float = 1.0
+    gamma: float = 1.0
+    kl_scale: float = 0.1
+    fusion: float = 0.8
+
+
+PUBLISHED_SENTIMENT = Steering(iterations=10, step=0.04, gamma=1.0, kl_scale=0.01, fusion=0.95)
+
+
+@dataclass(frozen=True)
+class Shortcuts:
+    """Where the fast path departs from published PPLM."""
+
+    layers: int | None = 2
+    """Perturb only this many layers, from the top."""
+    tokens: int | None = 40
+    """Weigh only this many of the likeliest tokens, out of those that the corpus uses."""
+    tabulated: bool = True
+    """Look up each token's attribute score, instead of running the model one token ahead."""
+    word_starts_only: bool = True
+    fade: float = 0.2
+    """The share of past perturbations forgotten at each token."""
+    half_precision: bool = True
+
+
+NO_SHORTCUTS = Shortcuts(None, None, False, False, 0.0, False)
+
+
+@dataclass(frozen=True)
+class Options:
+    drafts: int = 4
+    """How many candidates are written for each review."""
+    temperature: float = 0.9
+    markov_order: int = 3
+    rows: int = 64
+    """The most GPT-2 candidates in one step."""
+    steering: Steering | None = Steering()
+    shortcuts: Shortcuts = Shortcuts()
+    score_in_header: bool = True
+    adapter: bool = True

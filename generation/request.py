@@ -1,0 +1,115 @@
+"""What goes into a writer and what comes out. These cross HTTP and are stored as JSON."""
+
+import random
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, get_args
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from generation.errors import SommelierError
+from generation.menu import Menu, Sentiment
+
+EngineName = Literal["gpt2", "markov"]
+ENGINES: tuple[EngineName, ...] = get_args(EngineName)
+LONGEST_OPENING = 300
+MOST_KEYWORDS = 5
+LONGEST_KEYWORD = 30
+LARGEST_SEED = 2**63 - 1
+_POPULAR = 20
+
+
+class Request(BaseModel):
+    """What someone asked for. The seed decides whatever is left out."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    subject: str | None = None
+    family: str | None = None
+    sentiment: Sentiment = "positive"
+    points: int | None = None
+    origin: str | None = None
+    author: str | None = None
+    keywords: tuple[Annotated[str, Field(min_length=1, max_length=LONGEST_KEYWORD)], ...] = Field(
+        (), max_length=MOST_KEYWORDS
+    )
+    opening: str = Field("", max_length=LONGEST_OPENING)
+    engine: EngineName = "gpt2"
+    seed: int = Field(default_factory=lambda: random.getrandbits(31), ge=0, le=LARGEST_SEED)
+
+
+class Brief(BaseModel):
+    """A request with nothing left open: what an engine writes to."""
+
+    model_config = ConfigDict(frozen=True)
+
+    subject: str
+    family: str | None = None
+    origin: tuple[str, ...] = ()
+    score: int
+    sentiment: Sentiment
+    author: str | None = None
+    keywords: tuple[str, ...] = ()
+    opening: str = ""
+
+
+class Review(BaseModel):
+    text: str
+    variety: str
+    sentiment: Sentiment
+    points: int
+    engine: EngineName
+    model: str
+    seed: int
+    options: dict[str, Any]
+    """With the request and the model, all that it takes to write this review again."""
+    tokens: int
+    steered_tokens: int
+    seconds: float
+    notice: str | None = None
+    """Something that the reader should be told, such as why another engine answered."""
+
+
+def make_brief(request: Request, menu: Menu) -> Brief:
+    _check(request, menu)
+    rng = random.Random(request.seed)
+    name = request.subject or _draw(_popular(menu, request.family), rng)
+    subject = menu.subjects[name]
+    family = request.family or subject.family
+    place = request.origin
+    if not place and subject.origins and family == subject.family:
+        place = _draw(subject.origins, rng)
+    exact = request.points
+    score = rng.randint(*menu.scale.typical[request.sentiment]) if exact is None else exact
+    return Brief(
+        subject=name,
+        family=family,
+        origin=menu.places[place].path if place else (),
+        score=score,
+        sentiment=menu.scale.sentiment(score),
+        author=request.author,
+        keywords=request.keywords,
+        opening=request.opening,
+    )
+
+
+def _check(request: Request, menu: Menu) -> None:
+    for wanted, known in (
+        (request.subject, menu.subjects),
+        (request.origin, menu.places),
+        (request.author, menu.authors),
+        (request.family, menu.families),
+    ):
+        if wanted and wanted not in known:
+            raise SommelierError(f"This model does not know {wanted}.")
+    if request.points is not None and not menu.scale.low <= request.points <= menu.scale.high:
+        raise SommelierError(f"Points run from {menu.scale.low} to {menu.scale.high}.")
+
+
+def _popular(menu: Menu, family: str | None) -> dict[str, float]:
+    rows = {n: s.rows for n, s in menu.subjects.items() if family in (None, s.family)}
+    # The square root keeps the commonest subject from turning up every other time.
+    return {name: rows[name] ** 0.5 for name in sorted(rows, key=lambda n: -rows[n])[:_POPULAR]}
+
+
+def _draw(weights: Mapping[str, float], rng: random.Random) -> str:
+    return rng.choices(list(weights), list(weights.values()))[0]

@@ -1,0 +1,47 @@
+"""What counts as a word and a sentence, for every engine, guard and trainer alike."""
+
+import re
+import unicodedata
+
+WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)?")
+SENTENCE_END = re.compile(r"""[.!?]["”')]?$""")
+_SENTENCE_GAP = re.compile(r"""(?<=[.!?])\s+|(?<=[.!?]["”')])\s+""")
+_ALPHANUMERIC = re.compile(r"[^\W_]+")
+
+FUNCTION_WORDS = frozenset(
+    WORD.findall("""
+    a about after all along also although an and any are as at be been before being both but
+    by can could do does each even for from had has have here here's i if in into is isn't
+    it it's its just like may more most much no nor not now of off on one only or out over
+    quite rather should so some still such than that that's the their them then there
+    there's these they this those though through to too up very was what when where which
+    while who will with without would yet you your
+    """)
+)
+
+
+def tidy(text: str) -> str:
+    """One spelling for text that looks the same: single spaces, straight apostrophes."""
+    return " ".join(unicodedata.normalize("NFKC", text).replace("’", "'").split())
+
+
+def fold(text: str) -> str:
+    """A key that ignores case, accents and punctuation: `Nero d'Avola` is `nero d avola`."""
+    if not text.isascii():
+        decomposed = unicodedata.normalize("NFKD", text)
+        text = "".join(c for c in decomposed if unicodedata.category(c) not in ("Mn", "Cf"))
+    return " ".join(_ALPHANUMERIC.findall(text.casefold()))
+
+
+def words(text: str) -> list[str]:
+    return WORD.findall(text.lower())
+
+
+def sentences(text: str) -> list[str]:
+    return _SENTENCE_GAP.split(text.strip())
+
+
+def starts_sentence(before: str) -> bool:
+    """Whether a word that follows `before` opens a sentence."""
+    before = before.rstrip(' "“(')
+    return not before or bool(SENTENCE_END.search(before[-2:]))

@@ -1,0 +1,156 @@
+"""Serves one model version: admit requests, step the engines, guard and pick, release."""
+
+import logging
+import random
+import time
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future
+from dataclasses import asdict, dataclass, field
+
+from generation.abuse import REFUSAL, is_abusive
+from generation.copies import CopyFilter
+from generation.engine import Draft, Engine, Job
+from generation.errors import SommelierError
+from generation.folder import ModelFolder
+from generation.guards import Guards
+from generation.markov.chain import Chain
+from generation.markov.engine import MarkovEngine
+from generation.options import Options
+from generation.request import Brief, EngineName, Request, Review, make_brief
+
+log = logging.getLogger(__name__)
+
+STAND_IN_NOTICE = "GPT-2 could not be loaded, so the Markov sommelier wrote this one."
+_MOST_ROUNDS: dict[EngineName, int] = {"gpt2": 6, "markov": 40}
+_SECONDS_BEFORE_RELOAD = 600
+_READ_AHEAD = 256
+
+
+@dataclass
+class _Ticket:
+    request: Request
+    brief: Brief
+    engine: EngineName
+    seeds: random.Random
+    future: Future[Review]
+    rounds: int = 0
+    started: float = 0.0
+
+
+@dataclass
+class _Station:
+    engine: Engine
+    waiting: deque[_Ticket] = field(default_factory=deque)
+    running: dict[Job, _Ticket] = field(default_factory=dict)
+
+
+class Writer:
+    """Not thread-safe: one thread calls `submit` and `step`."""
+
+    def __init__(self, model: ModelFolder, options: Options | None = None) -> None:
+        self.model = model
+        self._options = options or Options()
+        self._guards = Guards(model.lexicon, CopyFilter.load(model.path))
+        self._stations: dict[EngineName, _Station] = {}
+        self._next_gpt2_attempt = 0.0
+
+    @property
+    def busy(self) -> bool:
+        return any(station.waiting or station.running for station in self._stations.values())
+
+    def submit(self, request: Request, future: Future[Review]) -> None:
+        """`future` gets the review, or the reason that there is none, during a later `step`."""
+        try:
+            if is_abusive(" ".join([request.opening, *request.keywords])):
+                raise SommelierError(REFUSAL)
+            brief = make_brief(request, self.model.lexicon)
+            engine = self.load(request.engine)
+        except Exception as error:
+            future.set_exception(error)
+        else:
+            seeds = random.Random(request.seed)
+            self._stations[engine].waiting.append(_Ticket(request, brief, engine, seeds, future))
+
+    def load(self, name: EngineName) -> EngineName:
+        """Makes an engine ready. Returns the one that will answer in its name."""
+        if name == "markov" and name not in self._stations:
+            chain = Chain.load(self.model.path)
+            self._stations[name] = _Station(MarkovEngine(chain, self._options))
+        if name not in self._stations and time.monotonic() >= self._next_gpt2_attempt:
+            from generation.gpt2.engine import Gpt2Engine  # torch takes seconds to import
+
+            try:
+                self._stations[name] = _Station(Gpt2Engine(self.model, self._options))
+            except SommelierError as error:
+                log.warning("%s The Markov sommelier answers instead.", error)
+                self._next_gpt2_attempt = time.monotonic() + _SECONDS_BEFORE_RELOAD
+        return name if name in self._stations else self.load("markov")
+
+    def step(self) -> None:
+        for name, station in list(self._stations.items()):
+            while station.waiting and station.engine.has_room:
+                self._admit(station, station.waiting.popleft())
+            try:
+                finished = station.engine.step() if station.running else {}
+            except Exception as error:
+                # The engine's state is unknown now, so the next request loads a fresh one.
+                del self._stations[name]
+                for ticket in [*station.running.values(), *station.waiting]:
+                    ticket.future.set_exception(error)
+            else:
+                for job, drafts in finished.items():
+                    self._release(station, station.running.pop(job), drafts)
+
+    def pour(self, requests: Iterable[Request]) -> Iterator[Future[Review]]:
+        """Writes many side by side, and yields each one, finished, in the order given."""
+        pending: deque[Future[Review]] = deque()
+        for request in requests:
+            pending.append(Future())
+            self.submit(request, pending[-1])
+            if len(pending) == _READ_AHEAD:
+                yield self._wait_for(pending.popleft())
+        yield from map(self._wait_for, pending)
+
+    def _wait_for(self, future: Future[Review]) -> Future[Review]:
+        while not future.done():
+            self.step()
+        return future
+
+    def _admit(self, station: _Station, ticket: _Ticket) -> None:
+        job = Job(ticket.brief, ticket.seeds.getrandbits(63))
+        ticket.started = ticket.started or time.perf_counter()
+        ticket.rounds += 1
+        try:
+            station.engine.start(job)
+        except Exception as error:
+            ticket.future.set_exception(error)
+        else:
+            station.running[job] = ticket
+
+    def _release(self, station: _Station, ticket: _Ticket, drafts: list[Draft]) -> None:
+        for draft in sorted(drafts, key=lambda draft: -draft.merit):
+            if not any(self._guards.faults(draft.text, ticket.brief)):
+                ticket.future.set_result(self._review(ticket, draft))
+                return
+        if ticket.rounds < _MOST_ROUNDS[ticket.engine]:
+            station.waiting.appendleft(ticket)
+        else:
+            reason = "No draft was good enough to pour. Try again, or ask for a little less."
+            ticket.future.set_exception(SommelierError(reason))
+
+    def _review(self, ticket: _Ticket, draft: Draft) -> Review:
+        return Review(
+            text=draft.text,
+            variety=ticket.brief.subject,
+            sentiment=ticket.brief.sentiment,
+            points=ticket.brief.score,
+            engine=ticket.engine,
+            model=self.model.version,
+            seed=ticket.request.seed,
+            options=asdict(self._options),
+            tokens=draft.tokens,
+            steered_tokens=draft.steered_tokens,
+            seconds=round(time.perf_counter() - ticket.started, 4),
+            notice=STAND_IN_NOTICE if ticket.engine != ticket.request.engine else None,
+        )
