@@ -1,0 +1,176 @@
+"""Decides what to have a model write, and lays the measures out as rows."""
+
+import math
+import random
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cached_property, partial
+from itertools import cycle
+
+import pandas as pd
+
+from generation.errors import SommelierError
+from generation.folder import ModelFolder
+from generation.guards import missing_keywords
+from generation.menu import SENTIMENTS
+from generation.options import Options
+from generation.request import ENGINES, EngineName, Request
+from generation.writer import Writer
+from training.evaluation import measures
+from training.evaluation.real import RealReviews
+from training.gate import loss_on
+from training.judge import Judge
+from training.progress import Progress
+from training.samples import spread_of_requests, write_all
+
+Row = dict[str, str | float | None]
+Measure = Callable[[pd.DataFrame], float | None]
+
+_CONTRARY_OPENINGS = {"positive": "This wine is awful", "negative": "This wine is superb"}
+_KEYWORDS = (
+    *("pepper", "smoked meat", "honey", "leather", "wet stone", "violet", "grapefruit", "tobacco"),
+    *("black olive", "butter", "mushroom", "cherry cola", "petrol", "fig", "sea salt", "bacon"),
+    *("marmalade", "tennis ball", "oysters"),
+)
+
+
+class Evaluation:
+    def __init__(
+        self, model: ModelFolder, options: Options, count: int, progress: Progress
+    ) -> None:
+        self._model, self._options, self._progress = model, options, progress
+        self._menu = model.lexicon
+        self._requests = spread_of_requests(self._menu, count, seed=2)
+        self._mood = partial(measures.mood_obeyed, judge=Judge.load(model.path), menu=self._menu)
+
+    @cached_property
+    def _writer(self) -> Writer:
+        return Writer(self._model, self._options)
+
+    @cached_property
+    def _poured(self) -> dict[EngineName, pd.DataFrame]:
+        return self._by_engine(self._requests, "Reviews")
+
+    def quality(self, real: RealReviews | None) -> list[Row]:
+        held_out = self._with_moods(real.held_out) if real and len(real.held_out) else None
+        sample = None if held_out is None else held_out.head(len(self._requests))
+
+        def row(
+            name: str,
+            measure: Measure,
+            written: dict[EngineName, pd.DataFrame] = self._poured,
+            reals: pd.DataFrame | None = held_out,
+        ) -> Row:
+            figures = {str(engine): measure(rows) for engine, rows in written.items()}
+            real_figure = None if reals is None else measure(reals)
+            return {"measure": name, **dict.fromkeys(ENGINES), **figures, "real": real_figure}
+
+        rows = [row(f"{mood} obeyed", partial(self._mood, mood=mood)) for mood in SENTIMENTS]
+        rows += [
+            row("answered", lambda rows: len(rows) / len(self._requests), reals=None),
+            row("mood obeyed after a contrary opening", self._mood, self._contrary(), None),
+            row("requested words present", self._has_keywords, self._with_keywords(), None),
+            row("has a flaw", partial(measures.flawed, menu=self._menu)),
+            row("distinct trigrams", measures.distinct_trigrams, reals=sample),
+            row("mean words", measures.mean_words),
+        ]
+        if real:
+            rows += [
+                row("right family", real.right_family),
+                row("has a word in no real review", real.has_new_word),
+                row("copies 16 words", real.copied),
+                row("detector's accuracy", real.detected, reals=sample),
+                row("author recognised", real.right_author, self._in_voices(real.authors)),
+            ]
+        if held_out is not None:
+            self._progress("Loss", 0.0, "")
+            rows.append(row("loss on real reviews", lambda r: loss_on(r, self._model), {}))
+            self._progress("Loss", 1.0, "")
+        return rows
+
+    def ablation(self) -> list[Row]:
+        """Guards stay on throughout. Perplexity is under the unsteered, fine-tuned model."""
+        everything = self._options
+        header_only = replace(everything, steering=None, drafts=1)
+        variants = {
+            "plain GPT-2": replace(header_only, adapter=False),
+            "header only": header_only,
+            "header and picking": replace(everything, steering=None),
+            "PPLM only": replace(everything, score_in_header=False, drafts=1),
+            "PPLM and picking": replace(everything, score_in_header=False),
+        }
+        requests = self._requests[: len(self._requests) // 2]
+        written = {
+            name: self._write(Writer(self._model, options), requests, name)
+            for name, options in variants.items()
+        }
+        poured = self._poured["gpt2"]
+        written["everything"] = poured[poured.index < len(requests)]
+        return [
+            {
+                "variant": name,
+                **{mood: self._mood(rows, mood=mood) for mood in SENTIMENTS},
+                "perplexity": math.exp(loss_on(rows, self._model)) if len(rows) else None,
+                "answered": len(rows) / len(requests),
+            }
+            for name, rows in written.items()
+        ]
+
+    def _contrary(self) -> dict[EngineName, pd.DataFrame]:
+        requests = [
+            request.model_copy(update={"opening": _CONTRARY_OPENINGS[request.sentiment]})
+            for request in self._requests
+            if request.sentiment in _CONTRARY_OPENINGS
+        ]
+        return self._by_engine(requests[: len(self._requests) // 4], "Contrary openings")
+
+    def _with_keywords(self) -> dict[EngineName, pd.DataFrame]:
+        rng = random.Random(0)
+        requests = [
+            request.model_copy(update={"keywords": tuple(rng.sample(_KEYWORDS, rng.randint(1, 3)))})
+            for request in self._requests[: len(self._requests) // 4]
+        ]
+        return self._by_engine(requests, "Requested words")
+
+    def _has_keywords(self, rows: pd.DataFrame) -> float:
+        """Out of all that were asked for, so that a refusal counts as a miss."""
+        missing = map(missing_keywords, rows["text"], rows["keywords"])
+        return sum(not words for words in missing) / (len(self._requests) // 4)
+
+    def _in_voices(self, authors: Sequence[str]) -> dict[EngineName, pd.DataFrame]:
+        known = [author for author in authors if author in self._menu.authors]
+        requests = [
+            request.model_copy(update={"author": author})
+            for request, author in zip(self._requests[::2], cycle(known), strict=False)
+        ]
+        return {"gpt2": self._write(self._writer, requests, "Voices")} if known else {}
+
+    def _by_engine(self, requests: Sequence[Request], stage: str) -> dict[EngineName, pd.DataFrame]:
+        written = {}
+        for engine in ENGINES:
+            asked = [request.model_copy(update={"engine": engine}) for request in requests]
+            written[engine] = self._write(self._writer, asked, f"{stage}, {engine}")
+        if all(rows.empty for rows in written.values()):
+            raise SommelierError(f"{self._model.version} wrote nothing that passed the guards.")
+        return {engine: rows for engine, rows in written.items() if len(rows)}
+
+    def _write(self, writer: Writer, requests: Sequence[Request], stage: str) -> pd.DataFrame:
+        """Indexed by request, without the openings, which the model did not write."""
+        reviews = write_all(writer, requests, stage, self._progress)
+        written = {
+            number: request.model_dump()
+            | {
+                "text": review.text.removeprefix(request.opening),
+                "score": review.points,
+                "family": self._menu.subjects[review.variety].family,
+            }
+            for number, (request, review) in enumerate(zip(requests, reviews, strict=True))
+            if review
+        }
+        columns = [*Request.model_fields, "text", "score"]
+        return pd.DataFrame(written.values(), index=list(written), columns=columns)
+
+    def _with_moods(self, rows: pd.DataFrame) -> pd.DataFrame:
+        bands = self._menu.scale.moods.items()
+        moods = {score: mood for mood, (low, high) in bands for score in range(low, high + 1)}
+        return rows.assign(sentiment=rows["score"].map(moods))

@@ -1,0 +1,158 @@
+"""From a corpus to a model folder: every stage of `sommelier train`, in order."""
+
+import hashlib
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pandas as pd
+import torch
+from filelock import FileLock, Timeout
+from tokenizers import Tokenizer
+from torch import Tensor
+
+from generation.copies import CopyFilter
+from generation.errors import SommelierError
+from generation.folder import ADAPTER, LEXICON, MANIFEST, Manifest, ModelFolder, Shelf
+from generation.gpt2.attribute import Heads
+from generation.gpt2.base import fetch_base, load_tokenizer
+from generation.lexicon import Lexicon
+from training.corpus import split
+from training.examples import Example, encode, scored_examples, training_pass
+from training.families import families
+from training.finetune import Run, Schedule, finetune
+from training.heads import ROWS_NEEDED, fit_heads
+from training.judge import Judge
+from training.lexicon import build_lexicon
+from training.markov import count_chain
+from training.network import Network
+from training.presets import Preset
+from training.progress import Progress
+from training.starters import STARTERS, read_starters, write_starters
+
+DEFAULT_BASE = "openai-community/gpt2"
+_FEWEST_ROWS = 20
+_BATCH_SIZE = 16
+
+
+@dataclass(frozen=True)
+class Recipe:
+    corpus: str
+    preset: Preset
+    schedule: Schedule
+    start: ModelFolder | str = DEFAULT_BASE
+    """A model to carry on from, or the name or folder of a pretrained GPT-2."""
+    starters: int = 0
+    """If any, the Markov chain is counted from these, and the folder holds no corpus text."""
+
+    @property
+    def parent(self) -> ModelFolder | None:
+        return self.start if isinstance(self.start, ModelFolder) else None
+
+    @property
+    def base(self) -> str:
+        if isinstance(self.start, ModelFolder):
+            return self.start.manifest.base
+        return str(Path(self.start).absolute()) if Path(self.start).is_dir() else self.start
+
+
+def train(
+    rows: pd.DataFrame, recipe: Recipe, shelf: Shelf, runs: Path, progress: Progress
+) -> ModelFolder:
+    """Called again with the same rows and starting point, it carries on from its checkpoint."""
+    parent, base_name = recipe.parent, recipe.base
+    rows, held_back = split(rows)
+    if len(rows) < _FEWEST_ROWS:
+        raise SommelierError(f"Training needs {_FEWEST_ROWS} rows; there are only {len(rows)}.")
+
+    with _workspace(runs, rows, parent.version if parent else base_name) as workspace:
+        progress("Reading the corpus", 0.0, "")
+        known = parent.lexicon if parent else None
+        rows = rows.assign(family=families(rows, recipe.preset, known))
+        lexicon = build_lexicon(rows, recipe.preset.scale, known)
+        progress("Reading the corpus", 1.0, f"{len(rows):,} rows")
+        base = fetch_base(base_name)
+        tokenizer = load_tokenizer(base)
+        vocabulary = _vocabulary(tokenizer, rows, parent)
+        torch.manual_seed(0)
+        network = Network(base, parent.path / ADAPTER if parent else None)
+        earlier_passes = parent.manifest.metrics["passes"] if parent else 0.0
+
+        def show(run: Run) -> None:
+            recent = run.losses[-50:]
+            remark = f"step {run.steps}, loss {sum(recent) / len(recent):.2f}"
+            progress("Fine-tuning", min(1.0, run.share_done(recipe.schedule)), remark)
+
+        def batches(number: int) -> list[list[Example]]:
+            # A run that carries on from a parent must not replay the parent's order.
+            seed = number + round(1000 * earlier_passes)
+            return training_pass(tokenizer, rows, lexicon, _BATCH_SIZE, seed)
+
+        checkpoint = workspace / "checkpoint.safetensors"
+        run = finetune(network, batches, vocabulary, recipe.schedule, checkpoint, show)
+        metrics = {"rows": len(rows), "passes": earlier_passes + run.passes}
+        metrics |= {"minutes": run.seconds / 60, "tokens": run.tokens}
+        if len(held_back):
+            examples = scored_examples(tokenizer, held_back, lexicon)
+            metrics["validation_loss"] = network.mean_loss(examples)
+
+        draft = ModelFolder(workspace / "model")
+        shutil.rmtree(draft.path, ignore_errors=True)
+        network.save_adapter(draft.path / ADAPTER, base_name)
+        manifest = Manifest(
+            corpus=recipe.corpus,
+            base=base_name,
+            parent=parent.version if parent else None,
+            created=datetime.now(UTC).replace(microsecond=0),
+            metrics={name: round(value, 3) for name, value in metrics.items()},
+        )
+        (draft.path / MANIFEST).write_text(manifest.model_dump_json(indent=2))
+        (draft.path / LEXICON).write_text(lexicon.model_dump_json(), encoding="utf-8")
+        # A small corpus cannot fit these parts alone, so the parent's own writing helps out.
+        helped = parent if len(rows) < ROWS_NEEDED else None
+        enough = pd.concat([rows, read_starters(helped)], ignore_index=True) if helped else rows
+        fit_heads(network, tokenizer, enough, lexicon, vocabulary, progress).save(draft.path)
+        judge = Judge.load(helped.path) if helped else Judge.fit(rows["text"], rows["score"])
+        judge.save(draft.path)
+        copies = CopyFilter.load(parent.path) if parent else None
+        CopyFilter.build(rows["text"], copies).save(draft.path)
+        _add_chain(draft, enough, lexicon, recipe, progress)
+        return shelf.add(draft.path, recipe.corpus)
+
+
+@contextmanager
+def _workspace(runs: Path, rows: pd.DataFrame, start: str) -> Iterator[Path]:
+    """A folder named after the run's inputs, kept unless the run succeeds."""
+    identity = rows[["text", "subject", "score"]].to_csv(index=False) + start
+    workspace = runs / hashlib.sha256(identity.encode()).hexdigest()[:12]
+    workspace.mkdir(parents=True, exist_ok=True)
+    try:
+        with FileLock(runs / "training.lock", blocking=False):
+            yield workspace
+            shutil.rmtree(workspace)
+    except Timeout:
+        raise SommelierError("Another training run is under way. Wait, or stop it.") from None
+
+
+def _vocabulary(tokenizer: Tokenizer, rows: pd.DataFrame, parent: ModelFolder | None) -> Tensor:
+    """The tokens used twice or more. Scoring no others makes training and serving faster."""
+    examples = encode(tokenizer, [""] * len(rows), rows["text"])
+    counts = torch.bincount(torch.tensor([token for e in examples for token in e.tokens[1:]]))
+    used = (counts >= 2).nonzero()[:, 0]
+    inherited = Heads.load(parent.path, used.device).vocabulary if parent else used
+    merged: Tensor = torch.cat([used, inherited]).unique()
+    return merged
+
+
+def _add_chain(
+    draft: ModelFolder, rows: pd.DataFrame, lexicon: Lexicon, recipe: Recipe, progress: Progress
+) -> None:
+    if recipe.starters:
+        write_starters(draft, recipe.starters, progress)
+        rows = read_starters(draft)
+    elif recipe.parent and (recipe.parent.path / STARTERS).exists():
+        shutil.copy(recipe.parent.path / STARTERS, draft.path)
+    count_chain(rows, lexicon).save(draft.path)
