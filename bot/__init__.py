@@ -1,0 +1,1 @@
+"""The application: command line, settings, chat adapters, commands, store and worker."""

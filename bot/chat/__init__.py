@@ -1,0 +1,1 @@
+"""Adapters translate between one platform and `bot.messages`, and do nothing more."""

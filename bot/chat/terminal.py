@@ -1,0 +1,17 @@
+"""How a reply looks in a terminal."""
+
+from rich.console import Console
+from rich.text import Text
+
+from bot.messages import Reply
+
+_READABLE_WIDTH = 88
+
+
+def show(reply: Reply) -> None:
+    console = Console(highlight=False)
+    for text, style in ((reply.title, "bold"), (reply.body, ""), (reply.footer, "dim")):
+        if text:
+            width = min(console.width, _READABLE_WIDTH)
+            console.print(Text(text, style), width=width, soft_wrap=not console.is_terminal)
+    console.print()

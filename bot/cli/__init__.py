@@ -1,0 +1,35 @@
+"""The command line. Commands import what they need when they run, so that `--help` is quick."""
+
+import os
+import sys
+
+import typer
+
+from bot.cli import data, models, reviews, serve
+from bot.cli.shared import Config
+from bot.logs import configure_logging
+from generation.errors import SommelierError
+
+app = typer.Typer(
+    help="Wine tasting notes for Slack, Discord and the terminal.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,  # they would print local variables, tokens among them
+)
+for commands in (serve, reviews, models):
+    app.add_typer(commands.app)
+app.add_typer(data.app, name="data")
+
+
+@app.callback()
+def _before_any_command(context: typer.Context, config: Config = None) -> None:
+    configure_logging()
+    context.obj = config
+
+
+def main() -> None:
+    os.umask(0o077)  # everything written is state, and private to its owner
+    try:
+        app(prog_name="sommelier")
+    except (SommelierError, OSError) as error:
+        sys.exit(f"sommelier: {error}")

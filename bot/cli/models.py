@@ -1,0 +1,130 @@
+"""Commands that make, measure, list and switch model versions."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bot.cli.shared import (
+    AsJson,
+    Config,
+    ProgressBars,
+    active_model,
+    print_rows,
+    settings_for,
+    with_active,
+)
+from generation.errors import SommelierError
+
+app = typer.Typer()
+
+
+@app.command()
+def train(
+    context: typer.Context,
+    passes: Annotated[float, typer.Option(min=0.001, help="Passes over the corpus.")] = 1.0,
+    minutes: Annotated[
+        float | None, typer.Option(min=0.01, help="End the fine-tuning after this long.")
+    ] = None,
+    fresh: Annotated[
+        bool, typer.Option("--fresh", help="Start from plain GPT-2, not the active model.")
+    ] = False,
+    base: Annotated[
+        str | None, typer.Option(help="Start from this GPT-2: a hub name or a folder.")
+    ] = None,
+    starters: Annotated[
+        int,
+        typer.Option(
+            min=0,
+            help="Count the Markov chain from this many reviews that the model writes, "
+            "so that its folder holds no text from the corpus.",
+        ),
+    ] = 0,
+    config: Config = None,
+) -> None:
+    """Train a model on the wine corpus. If stopped, run it again to resume."""
+    from bot.config import CORPUS
+    from training.corpus import Corpora, split
+    from training.presets import WINE
+
+    settings = settings_for(context, config)
+    rows = Corpora(settings.corpora).load(CORPUS)
+    active = active_model(settings)
+
+    from training import train as training
+    from training.finetune import Schedule
+    from training.gate import gate
+
+    start = base or (training.DEFAULT_BASE if fresh else active)
+    recipe = training.Recipe(CORPUS, WINE, Schedule(passes, minutes), start, starters)
+    progress = ProgressBars()
+    model = training.train(rows, recipe, settings.shelf, settings.home / "runs", progress)
+    print(f"Wrote {model.path}", flush=True)
+    verdict = gate(model, active, split(rows)[1], progress)
+    if verdict.passed:
+        with_active(settings, lambda store: store.activate(model.version, verdict.reason))
+        print(f"{model.version} is now active: {verdict.reason}.")
+    else:
+        print(f"{active.version} stays active: {verdict.reason}.")
+        print(f"To switch anyway, run: sommelier rollback {model.version}")
+
+
+@app.command()
+def evaluate(
+    context: typer.Context,
+    version: Annotated[str | None, typer.Argument(help="Default: the active model.")] = None,
+    test: Annotated[
+        Path | None, typer.Option(help="Real reviews never trained on. Default: held-back rows.")
+    ] = None,
+    requests: Annotated[int, typer.Option(min=30, help="How many reviews to judge.")] = 240,
+    ablation: Annotated[bool, typer.Option(help="Also measure with parts switched off.")] = True,
+    as_json: AsJson = False,
+    config: Config = None,
+) -> None:
+    """Measure a model. Comparisons with real reviews need the wine corpus."""
+    from bot.config import CORPUS
+    from training.corpus import Corpora
+    from training.evaluation.real import RealReviews
+    from training.evaluation.tables import Evaluation
+    from training.presets import WINE
+
+    settings = settings_for(context, config)
+    model = settings.shelf.open(version) if version else active_model(settings)
+    corpora = Corpora(settings.corpora)
+    has_corpus = test or CORPUS in corpora.names()
+    real = RealReviews(corpora.load(CORPUS), test, WINE) if has_corpus else None
+    evaluation = Evaluation(model, settings.writing.options(), requests, ProgressBars())
+    print_rows(evaluation.quality(real), as_json)
+    if ablation:
+        print_rows(evaluation.ablation(), as_json)
+
+
+@app.command()
+def models(context: typer.Context, config: Config = None) -> None:
+    """List the model versions, oldest first. A star marks the active one."""
+    settings = settings_for(context, config)
+    active = active_model(settings)
+    for model in settings.shelf.all():
+        manifest, mark = model.manifest, "*" if model.version == active.version else " "
+        figures = ", ".join(f"{name} {value:,.10g}" for name, value in manifest.metrics.items())
+        print(f"{mark} {model.version}  {manifest.created:%Y-%m-%d}  {manifest.base}  {figures}")
+
+
+@app.command()
+def rollback(
+    context: typer.Context,
+    version: Annotated[str | None, typer.Argument(help="Default: the previous model.")] = None,
+    config: Config = None,
+) -> None:
+    """Make another model version active. A running bot switches at its next request."""
+    settings = settings_for(context, config)
+    active = active_model(settings).version
+    if version is None:
+        history = with_active(settings, lambda store: store.history())
+        earlier = history[: history.index(active)]
+        if not earlier:
+            raise SommelierError(f"No model was active before {active}.")
+        version = earlier[-1]
+    chosen = settings.shelf.open(version).version
+    with_active(settings, lambda store: store.activate(chosen, "rollback"))
+    print(f"{chosen} is now active.")

@@ -1,0 +1,83 @@
+"""What several commands have in common."""
+
+import json
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, TypeVar
+
+import typer
+
+if TYPE_CHECKING:
+    from bot.config import Settings
+    from bot.store.models import ActiveModel
+    from generation.folder import ModelFolder
+
+Result = TypeVar("Result")
+Config = Annotated[
+    Path | None, typer.Option("--config", help="A settings file to read instead of ./bot.toml.")
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
+
+
+def settings_for(context: typer.Context, config: Path | None) -> "Settings":
+    """`--config` may come before or after the command's name."""
+    from bot.config import load_settings
+
+    return load_settings(config or context.obj)
+
+
+def print_json(record: object) -> None:
+    print(json.dumps(record, ensure_ascii=False), flush=True)
+
+
+def print_rows(rows: Sequence[Mapping[str, str | float | None]], as_json: bool) -> None:
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.table import Table
+
+    table = Table(*rows[0], box=None)
+    for row in rows:
+        if as_json:
+            print_json(row)
+        cells = (f"{cell:.3f}" if isinstance(cell, float) else cell or "" for cell in row.values())
+        table.add_row(*(escape(str(cell)) for cell in cells))
+    if not as_json:
+        Console().print(table, "")
+
+
+def with_active(settings: "Settings", use: Callable[["ActiveModel"], Awaitable[Result]]) -> Result:
+    import asyncio
+
+    from bot.config import CORPUS
+    from bot.store.database import open_database
+    from bot.store.models import ActiveModel
+
+    async def opened() -> Result:
+        async with open_database(settings) as database:
+            return await use(ActiveModel(database, CORPUS))
+
+    return asyncio.run(opened())
+
+
+def active_model(settings: "Settings") -> "ModelFolder":
+    shelf = settings.shelf
+    return shelf.open(with_active(settings, lambda active: active.current(shelf.house.version)))
+
+
+class ProgressBars:
+    """A `training.progress.Progress` that draws one bar for each stage, on standard error."""
+
+    def __init__(self) -> None:
+        self._stage = ""
+
+    def __call__(self, stage: str, share: float, remark: str) -> None:
+        from tqdm import tqdm
+
+        if stage != self._stage:
+            layout = "{desc}: {percentage:3.0f}%|{bar:24}| {elapsed}<{remaining}{postfix}"
+            self._stage = stage
+            self._bar = tqdm(desc=stage, total=1.0, initial=share, bar_format=layout, mininterval=1)
+        self._bar.set_postfix_str(remark, refresh=False)
+        self._bar.update(share - self._bar.n)
+        if share >= 1:
+            self._bar.close()

@@ -1,0 +1,139 @@
+"""Settings: `bot.toml` at home, then in the working folder, then the environment."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from platformdirs import user_data_path
+from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
+
+from generation.errors import SommelierError
+from generation.folder import Shelf
+from generation.options import Options
+
+CORPUS = "wine"
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class SlackSettings(_Section):
+    api_url: str = "https://slack.com/api/"
+
+
+class DiscordSettings(_Section):
+    api_url: str = "https://discord.com/api/v10"
+    gateway_url: str = "wss://gateway.discord.gg/"
+
+
+class Limits(_Section):
+    per_user_per_minute: int = Field(10, ge=1)
+    queue: int = Field(500, ge=1)
+
+
+class WorkerSettings(_Section):
+    url: str | None = Field(None, pattern="^https?://")
+    timeout_seconds: float = Field(600, gt=0)
+    token: SecretStr | None = None
+
+    def secret(self) -> str:
+        if not self.token:
+            raise SommelierError("Set SOMMELIER_WORKER__TOKEN to one secret on bot and worker.")
+        return self.token.get_secret_value()
+
+
+class DatabaseSettings(_Section):
+    url: str | None = None
+
+
+class Writing(_Section):
+    drafts: int = Field(Options.drafts, ge=1, le=16)
+    temperature: float = Field(Options.temperature, ge=0.1, le=2)
+    markov_order: int = Field(Options.markov_order, ge=1, le=3)
+
+    def options(self) -> Options:
+        return Options(**self.model_dump())
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="SOMMELIER_",
+        env_nested_delimiter="__",
+        env_file=".env",
+        env_file_encoding="utf-8-sig",
+        env_ignore_empty=True,
+        extra="ignore",  # .env may hold other programs' variables
+    )
+
+    home: Path = user_data_path("sommelier")
+    slack_bot_token: SecretStr | None = Field(None, validation_alias="SLACK_BOT_TOKEN")
+    slack_app_token: SecretStr | None = Field(None, validation_alias="SLACK_APP_TOKEN")
+    discord_token: SecretStr | None = Field(None, validation_alias="DISCORD_TOKEN")
+
+    slack: SlackSettings = SlackSettings()
+    discord: DiscordSettings = DiscordSettings()
+    limits: Limits = Limits()
+    worker: WorkerSettings = WorkerSettings()
+    database: DatabaseSettings = DatabaseSettings()
+    writing: Writing = Writing()
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        """Arguments carry the files' values, so they rank below the environment."""
+        return env_settings, dotenv_settings, init_settings
+
+    @property
+    def database_url(self) -> str:
+        return self.database.url or f"sqlite:///{self.home / 'sommelier.db'}"
+
+    @property
+    def corpora(self) -> Path:
+        return self.home / "corpora"
+
+    @property
+    def shelf(self) -> Shelf:
+        return Shelf(self.home / "models")
+
+
+_SECTIONS = [
+    name for name, field in Settings.model_fields.items() if isinstance(field.default, _Section)
+]
+
+
+def load_settings(config: Path | None = None) -> Settings:
+    """Also makes the home folder, readable by its owner alone."""
+    try:
+        home = Settings().home.expanduser().absolute()
+        layered: dict[str, Any] = {section: {} for section in _SECTIONS}
+        for path in (home / "bot.toml", config or Path("bot.toml")):
+            if path.exists() or path == config:
+                for section, values in _read(path).items():
+                    layered[section] |= values
+        settings = Settings(**layered).model_copy(update={"home": home})
+    except ValidationError as error:
+        faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
+        raise SommelierError(f"A setting is wrong. {'; '.join(faults)}") from None
+    home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return settings
+
+
+def _read(path: Path) -> dict[str, dict[str, Any]]:
+    try:
+        sections = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise SommelierError(f"Cannot read {path}: {error}") from None
+    for name, values in sections.items():
+        if name not in _SECTIONS or not isinstance(values, dict):
+            raise SommelierError(f"{path}: {name} is not a section. Use {', '.join(_SECTIONS)}.")
+        if any("token" in key for key in values):
+            raise SommelierError(f"{path} holds a token. Move it to the environment or .env.")
+    return sections

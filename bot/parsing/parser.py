@@ -1,0 +1,162 @@
+"""The one grammar, for every platform and the command line. Parts may come in any order."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from bot.parsing.names import Names, Term, Vocabulary
+from bot.parsing.points import take_points
+from generation.abuse import REFUSAL, is_abusive
+from generation.errors import SommelierError
+from generation.menu import Menu
+from generation.request import ENGINES, LONGEST_KEYWORD, LONGEST_OPENING, MOST_KEYWORDS, Request
+from generation.text import WORD, fold, tidy
+
+LONGEST_REQUEST = 500
+_MOST_WORDS = 40
+_QUOTED = re.compile(r"""["“”„«](.*)["“”»]|["“”„«](.*)|(?<!\S)['‘](.+)'(?!\S)""")
+_CLAUSE = re.compile(r"\b(with|from|like|in the style of)\b", re.IGNORECASE)
+_KEYWORD = re.compile(rf"{WORD.pattern}(?:[ -]{WORD.pattern})*")
+_NOUNS = {
+    "subject": "wine",
+    "family": "style",
+    "sentiment": "mood",
+    "origin": "place",
+    "author": "taster",
+    "engine": "engine",
+}
+
+
+class Parser:
+    def __init__(self, menu: Menu) -> None:
+        self.menu = menu
+        self._names = Vocabulary(menu)
+
+    def parse(self, text: str) -> Request:
+        """Raises SommelierError with a reply for the asker."""
+        if len(text) > LONGEST_REQUEST:
+            raise SommelierError(f"That is too long: {LONGEST_REQUEST} characters at most.")
+        opening, text = _take_opening(tidy(text))
+        points, text = take_points(text, self.menu.scale)
+        if len(fold(text).split()) > _MOST_WORDS:
+            raise SommelierError("That is a lot of words. Put an opening in double quotes.")
+        terms, keywords = self._read_clauses(text)
+        if is_abusive(" ".join([opening, *keywords])):
+            raise SommelierError(REFUSAL)
+
+        fields = self._fields(terms)
+        if points is not None:
+            implied = self.menu.scale.sentiment(points)
+            if {fields.get("sentiment"), implied} == {"positive", "negative"}:
+                raise SommelierError(
+                    f"{points} points is a {implied} review. Drop one or the other."
+                )
+            fields["sentiment"] = implied
+        return Request(**fields, points=points, keywords=keywords, opening=opening)
+
+    def _read_clauses(self, text: str) -> tuple[list[Term], tuple[str, ...]]:
+        first, *rest = _CLAUSE.split(text)
+        terms, wishes = self._read(first), []
+        for marker, clause in zip(rest[::2], rest[1::2], strict=True):
+            if marker.lower() == "with":
+                wishes.append(clause)
+            elif marker.lower() == "from":
+                terms += self._read_name(clause, self._names.places, "origin")
+            else:
+                terms += self._read_name(clause, self._names.authors, "author")
+        keywords: list[str] = []
+        for clause in wishes:
+            wish, trailing = self._split_tail(clause, terms)
+            terms += trailing
+            listed = re.split(r"[,;&]|\band\b", wish.strip(" .!"), flags=re.IGNORECASE)
+            if not (found := [_keyword(part) for part in listed if part.strip()]):
+                raise SommelierError("With what? For example: syrah with pepper, smoked meat")
+            keywords += found
+        if len(set(keywords)) > MOST_KEYWORDS:
+            raise SommelierError(f"I can work in {MOST_KEYWORDS} words or phrases at most.")
+        return terms, tuple(dict.fromkeys(keywords))
+
+    def _read(self, text: str) -> list[Term]:
+        return self._names.everything.read(fold(text).split())
+
+    def _read_name(self, clause: str, names: Names, kind: str) -> list[Term]:
+        """The name that a clause begins with, and whatever other parts follow it."""
+        typed = fold(clause).removeprefix("the ").split()
+        name = min(names.starting(typed), key=lambda t: (t.typos - t.length, t.typos), default=None)
+        if not name:
+            raise _not_known(" ".join(typed), names, _NOUNS[kind])
+        return [name, *self._names.everything.read(typed[name.length :])]
+
+    def _split_tail(self, clause: str, terms: Sequence[Term]) -> tuple[str, list[Term]]:
+        """`with tar negative` ends in a mood, unless the mood has been given already."""
+        still_open = {"sentiment", "engine", "subject"} - {term.kind for term in terms}
+        for gap in re.finditer(r"(?<=\S)[\s,]+", clause):
+            tail = self._read(clause[gap.end() :])
+            kinds = {term.kind for term in tail if not term.typos}
+            if tail and len(kinds) == len(tail) and kinds <= still_open:
+                return clause[: gap.start()], tail
+        return clause, []
+
+    def _fields(self, terms: Sequence[Term]) -> dict[str, Any]:
+        if any(term.kind == "unknown" for term in terms):
+            raise self._not_understood(terms)
+        fields: dict[str, Any] = {}
+        for kind, noun in _NOUNS.items():
+            values = list(dict.fromkeys(term.value for term in terms if term.kind == kind))
+            if kind == "origin":  # `Barolo, Italy` is one place
+                around = {wider for v in values for wider in self.menu.places[v].path[:-1]}
+                values = [value for value in values if value not in around] or values
+            if len(values) > 1:
+                raise SommelierError(f"One {noun} at a time, please: {' or '.join(values)}?")
+            if values:
+                fields[kind] = values[0]
+        if "subject" not in fields:
+            fields["subject"] = self._implied_subject(fields.get("origin"), fields.get("family"))
+        return fields
+
+    def _implied_subject(self, origin: str | None, family: str | None) -> str | None:
+        """Barolo is Nebbiolo, and rosé is Rosé. Otherwise the choice is left to the seed."""
+        subjects = self.menu.subjects
+        for name in self.menu.places[origin].subjects if origin else ():
+            if family in (None, subjects[name].family):
+                return name
+        return family.title() if family and family.title() in subjects else None
+
+    def _not_understood(self, terms: Sequence[Term]) -> SommelierError:
+        unknown = " ".join(term.value for term in terms if term.kind == "unknown")
+        if "lstm" in unknown.split():
+            return SommelierError(f"There is no lstm engine. Try {' or '.join(ENGINES)}.")
+        if subject := next((term.value for term in terms if term.kind == "subject"), None):
+            nearest = ", ".join(self._names.subjects.nearest(f"{fold(subject)} {unknown}"))
+            return SommelierError(
+                f"I don't understand “{unknown}”. For a flavour, say: {subject} with {unknown}. "
+                f"The nearest wines are {nearest}."
+            )
+        return _not_known(unknown, self._names.subjects, "wine")
+
+
+def _take_opening(text: str) -> tuple[str, str]:
+    if not (quoted := _QUOTED.search(text)):
+        return "", text
+    opening = re.sub(r"\s*\.{3}$", "", (quoted[1] or quoted[2] or quoted[3] or "").strip())
+    if len(opening) > LONGEST_OPENING:
+        raise SommelierError(f"An opening can be {LONGEST_OPENING} characters at most.")
+    return opening, f"{text[: quoted.start()]} {text[quoted.end() :]}"
+
+
+def _keyword(typed: str) -> str:
+    keyword = re.sub(r"^(?:an?|the|some) ", "", tidy(typed).lower())
+    if len(keyword) > LONGEST_KEYWORD or not _KEYWORD.fullmatch(keyword):
+        raise SommelierError(
+            f"After “with”, give words or short phrases, up to {LONGEST_KEYWORD} letters each, "
+            "with commas between them."
+        )
+    return keyword
+
+
+def _not_known(typed: str, names: Names, noun: str) -> SommelierError:
+    if not typed:
+        return SommelierError(f"Which {noun}? Say “help” for examples.")
+    nearest = ", ".join(names.nearest(typed))
+    hint = f" The nearest are {nearest}." if nearest else ""
+    return SommelierError(f"I don't know a {noun} called “{typed}”.{hint} Say “help” for examples.")

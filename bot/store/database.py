@@ -1,0 +1,79 @@
+"""Opens the database, brings its schema up to date, and hashes people's ids."""
+
+import hmac
+import secrets
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Any
+
+from alembic import command
+from alembic.config import Config
+from alembic.util import CommandError
+from filelock import FileLock
+from sqlalchemy import Connection, event, make_url
+from sqlalchemy.exc import SQLAlchemyError
+from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
+
+from bot.config import Settings
+from generation.errors import SommelierError
+
+
+@asynccontextmanager
+async def open_database(settings: Settings) -> AsyncIterator[AsyncEngine]:
+    engine = _engine(settings.database_url)
+    try:
+        try:
+            with FileLock(settings.home / "migration.lock"):
+                async with engine.begin() as connection:
+                    await connection.run_sync(_migrate)
+        except CommandError as error:
+            raise SommelierError(f"A newer Sommelier wrote this database. {error}") from None
+        except SQLAlchemyError as error:
+            raise SommelierError(f"Cannot open the database: {error.args[0]}") from None
+        yield engine
+    finally:
+        await engine.dispose()
+
+
+def _engine(address: str) -> AsyncEngine:
+    if address.partition(":")[0] not in ("sqlite", "sqlite+aiosqlite"):
+        raise SommelierError("database.url must look like sqlite:////path/to/sommelier.db")
+    # SQLite has one writer at a time: queueing for one connection beats polling for its lock.
+    engine = create_async_engine(
+        make_url(address).set(drivername="sqlite+aiosqlite"),
+        pool_size=1,
+        max_overflow=0,
+        hide_parameters=True,  # errors are logged, and parameters hold reply addresses
+    )
+    event.listen(engine.sync_engine, "connect", _configure_sqlite)
+    return engine
+
+
+def _configure_sqlite(connection: Any, _record: object) -> None:
+    cursor = connection.cursor()
+    for pragma in ("journal_mode=WAL", "foreign_keys=ON", "secure_delete=ON"):
+        cursor.execute(f"PRAGMA {pragma}")
+    cursor.close()
+
+
+def _migrate(connection: Connection) -> None:
+    # sqlite3 begins no transaction for schema changes, and a kill would leave half of them.
+    connection.exec_driver_sql("BEGIN")
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", "migrations:.")
+    command.upgrade(config, "head")
+
+
+class Pseudonyms:
+    """The key is kept beside the database, so that a copy of the database names nobody."""
+
+    def __init__(self, home: Path) -> None:
+        path = home / "people.key"
+        if not path.exists() or not path.stat().st_size:
+            path.touch(mode=0o600)
+            path.write_text(secrets.token_hex(32))
+        self._key = path.read_bytes()
+
+    def of(self, platform: str, user: str) -> str:
+        return hmac.digest(self._key, f"{platform}:{user}".encode(), "sha256").hex()[:32]

@@ -1,0 +1,90 @@
+"""The tables. A change here needs a revision in `migrations/versions`."""
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    SmallInteger,
+    Table,
+    Text,
+    UniqueConstraint,
+)
+
+metadata = MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+        "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+    }
+)
+
+# The queue. Times are seconds since 1970; people are keyed hashes.
+requests = Table(
+    "requests",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("platform", Text, nullable=False),
+    Column("key", Text, nullable=False),
+    Column("workspace", Text, nullable=False),
+    Column("channel", Text, nullable=False),
+    Column("asker", Text, nullable=False),
+    Column("created", Double, nullable=False),
+    Column("request", JSON, nullable=False),
+    Column("model", Text, nullable=False),
+    Column("state", Text, nullable=False),  # queued, delivered or failed
+    Column("address", JSON(none_as_null=True)),
+    Column("message", Text),
+    UniqueConstraint("platform", "key"),
+    UniqueConstraint("platform", "channel", "message"),
+    Index(None, "state"),
+    Index(None, "asker", "created"),
+)
+
+reviews = Table(
+    "reviews",
+    metadata,
+    Column("id", ForeignKey("requests.id", ondelete="CASCADE"), primary_key=True),
+    Column("text", Text, nullable=False),
+    Column("variety", Text, nullable=False),
+    Column("sentiment", Text, nullable=False),
+    Column("points", Integer, nullable=False),
+    Column("engine", Text, nullable=False),
+    Column("model", Text, nullable=False),
+    Column("seed", BigInteger, nullable=False),
+    Column("options", JSON, nullable=False),
+    Column("tokens", Integer, nullable=False),
+    Column("steered_tokens", Integer, nullable=False),
+    Column("seconds", Double, nullable=False),
+    Column("notice", Text),
+)
+
+# Tied to the request, since someone can react to the placeholder before there is a review.
+# A reaction that is taken back stays, not held, so that a late repeat cannot restore it.
+reactions = Table(
+    "reactions",
+    metadata,
+    Column("request", ForeignKey("requests.id", ondelete="CASCADE"), primary_key=True),
+    Column("voter", Text, primary_key=True),
+    Column("emoji", Text, primary_key=True),
+    Column("direction", SmallInteger, nullable=False),
+    Column("held", Boolean, nullable=False),
+    Column("changed", Double, nullable=False),
+)
+
+# A corpus's latest row names its active model.
+activations = Table(
+    "activations",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("corpus", Text, nullable=False),
+    Column("model", Text, nullable=False),
+    Column("created", Double, nullable=False),
+    Column("reason", Text, nullable=False),
+)

@@ -1,0 +1,1 @@
+"""The process that runs models, and the bot's means of starting and calling it."""

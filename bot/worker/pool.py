@@ -1,0 +1,45 @@
+"""The one thread that runs models, so that the worker's event loop stays free to answer."""
+
+import queue
+import threading
+from concurrent.futures import Future
+
+from generation.folder import Shelf
+from generation.options import Options
+from generation.request import Request, Review
+from generation.writer import Writer
+
+
+class WriterPool:
+    def __init__(self, shelf: Shelf, options: Options) -> None:
+        self._shelf, self._options = shelf, options
+        self._inbox: queue.SimpleQueue[tuple[str, Request, Future[Review]]] = queue.SimpleQueue()
+        self._writers: dict[str, Writer] = {}
+        threading.Thread(target=self._serve, name="writers", daemon=True).start()
+
+    def submit(self, version: str, request: Request) -> Future[Review]:
+        future: Future[Review] = Future()
+        self._inbox.put((version, request, future))
+        return future
+
+    def _serve(self) -> None:
+        while True:
+            busy = [writer for writer in self._writers.values() if writer.busy]
+            if not busy or not self._inbox.empty():
+                self._admit(*self._inbox.get())
+            else:
+                for writer in busy:
+                    writer.step()
+
+    def _admit(self, version: str, request: Request, future: Future[Review]) -> None:
+        if not future.set_running_or_notify_cancel():
+            return
+        try:
+            if version not in self._writers:
+                # Each holds a copy of GPT-2, so one that has been replaced makes way.
+                self._writers = {name: w for name, w in self._writers.items() if w.busy}
+                self._writers[version] = Writer(self._shelf.open(version), self._options)
+        except Exception as error:
+            future.set_exception(error)
+        else:
+            self._writers[version].submit(request, future)

@@ -1,0 +1,7 @@
+"""Runs on the connection that `bot.store.database` hands over."""
+
+from alembic import context
+
+context.configure(connection=context.config.attributes["connection"], render_as_batch=True)
+with context.begin_transaction():
+    context.run_migrations()
