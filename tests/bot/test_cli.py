@@ -1,0 +1,64 @@
+"""The command line and the console, as separate processes."""
+
+from tests.support.cellar import kaggle_rows
+from tests.support.home import json_lines, sommelier
+
+POUR_KEYS = {"text", "variety", "sentiment", "engine", "model", "seed", "tokens", "steered_tokens"}
+
+
+def test_a_fresh_install_opens_by_pouring_a_gpt2_review(tmp_path):
+    done = sommelier("run", SOMMELIER_HOME=tmp_path / "new")
+    (review,) = json_lines(sommelier("export", SOMMELIER_HOME=tmp_path / "new"))
+    assert (review["engine"], review["variety"]) == ("gpt2", "Pinot Noir")
+    assert review["model"].startswith("house-")
+    assert review["text"] in done.stdout
+    for name in (".", "sommelier.db", "people.key"):
+        assert (tmp_path / "new" / name).stat().st_mode & 0o077 == 0
+
+
+def test_without_gpt2_the_markov_sommelier_answers_and_says_so(tmp_path):
+    done = sommelier("run", SOMMELIER_HOME=tmp_path, HF_HUB_CACHE=tmp_path, HF_HUB_OFFLINE=1)
+    assert "GPT-2 could not be loaded, so the Markov sommelier wrote this one." in done.stdout
+
+
+def test_the_console_answers_each_piped_line(home):
+    typed = "/sommelier merlot bad markov\n+1\n\nriesling\n+1\n-1\nvodka\nhelp tasters\n"
+    done = sommelier("run", stdin=typed)
+    rows = json_lines(sommelier("export"))
+    assert [(r["variety"], r["platform"], r["up"], r["down"]) for r in rows] == [
+        ("Pinot Noir", "console", 0, 0),
+        ("Merlot", "console", 1, 0),
+        ("Riesling", "console", 0, 1),
+    ]
+    in_order = [*(row["text"] for row in rows), "a wine called “vodka”", "Taster Alpha"]
+    places = [done.stdout.index(text) for text in in_order]
+    assert places == sorted(places)
+
+
+def test_pour_keeps_order_seeds_and_failures(home, tiny_model):
+    typed = "\ufeffmerlot bad\r\n\r\nvodka\r\n/sommelier riesling markov\r\n"
+    arguments = ("pour", "--requests", "-", "--count", 2, "--seed", 10, "--json")
+    lines = json_lines(sommelier(*arguments, stdin=typed, ok=False))
+    assert [line.get("seed") for line in lines] == [10, 11, None, None, 14, 15]
+    assert [line.get("engine") for line in lines[::2]] == ["gpt2", None, "markov"]
+    assert set(lines[2]) == {"error"}
+    assert set(lines[0]) > POUR_KEYS | {"seconds"}
+    assert lines[0]["model"] == tiny_model.version
+    assert lines[5]["text"] in sommelier("pour", "riesling", "markov", "--seed", 15).stdout
+
+
+def test_from_a_file_to_a_trained_model_and_back(home, tiny_model):
+    assert "sommelier data add" in sommelier("train", ok=False).stderr
+    assert (
+        "Added 30 rows" in sommelier("data", "add", "-", stdin=kaggle_rows(30, 5).to_csv()).stdout
+    )
+    assert json_lines(sommelier("data", "list", "--json")) == [{"corpus": "wine", "rows": 30}]
+
+    done = sommelier("train")
+    assert "Fine-tuning: 100%" in done.stderr
+    (review,) = json_lines(sommelier("pour", "markov", "--json"))
+    assert f"{review['model']} is now active" in done.stdout
+    assert review["model"] != tiny_model.version
+
+    assert f"{tiny_model.version} is now active" in sommelier("rollback").stdout
+    assert f"* {tiny_model.version}" in sommelier("models").stdout

@@ -1,0 +1,154 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bot.parsing.parser import Parser
+from generation.errors import SommelierError
+from generation.request import Request, make_brief
+from generation.text import fold
+
+
+@pytest.fixture(scope="module")
+def parser(house):
+    return Parser(house.lexicon)
+
+
+def understood(parser, text):
+    return parser.parse(text).model_dump(exclude={"seed"}, exclude_defaults=True)
+
+
+PINOT, MERLOT, SYRAH = ({"subject": name} for name in ("Pinot Noir", "Merlot", "Syrah"))
+NEGATIVE = {"sentiment": "negative"}
+
+
+@pytest.mark.parametrize(
+    ("text", "meaning"),
+    [
+        ("", {}),
+        ("pinot positive", PINOT),
+        ("  NEGATIVE,   Pinot Noir! ", PINOT | NEGATIVE),
+        ("pour me a really bad merlot please", MERLOT | NEGATIVE),
+        ("cab sauv awful", {"subject": "Cabernet Sauvignon"} | NEGATIVE),
+        ("zin", {"subject": "Zinfandel"}),
+        ("pinot gris", {"subject": "Pinot Gris"}),
+        ("gewurztraminer meh", {"subject": "Gewürztraminer", "sentiment": "neutral"}),
+        ("nero d’avola", {"subject": "Nero d'Avola"}),
+        ("reisling negatve", {"subject": "Riesling"} | NEGATIVE),
+        ("pinot nior", PINOT),
+        ("merlot 91 points", MERLOT | {"points": 91}),
+        ("87/100 merlot", MERLOT | {"points": 87, "sentiment": "neutral"}),
+        ("merlot 2 stars", MERLOT | NEGATIVE | {"points": 83}),
+        ("five-star merlot", MERLOT | {"points": 96}),
+        ("merlot 4.5 stars", MERLOT | {"points": 94}),
+        ("markov pinot", PINOT | {"engine": "markov"}),
+        ("pinot GPT-2", PINOT),
+        (
+            'merlot "A fruity merlot, with a smoky"',
+            MERLOT | {"opening": "A fruity merlot, with a smoky"},
+        ),
+        ("“Awful at 12 points…” merlot", MERLOT | {"opening": "Awful at 12 points"}),
+        ("merlot 'It's dark' bad", MERLOT | NEGATIVE | {"opening": "It's dark"}),
+        ('merlot "Never closed', MERLOT | {"opening": "Never closed"}),
+        ("syrah with pepper, smoked meat", SYRAH | {"keywords": ("pepper", "smoked meat")}),
+        ("with Pepper and tar syrah bad", SYRAH | NEGATIVE | {"keywords": ("pepper", "tar")}),
+        ("syrah with tar, negative", SYRAH | NEGATIVE | {"keywords": ("tar",)}),
+        (
+            "syrah with tar, markov, bad",
+            SYRAH | NEGATIVE | {"keywords": ("tar",), "engine": "markov"},
+        ),
+        ("syrah with great length", SYRAH | {"keywords": ("great length",)}),
+        ("syrah with green melon", SYRAH | {"keywords": ("green melon",)}),
+        ("with melon", {"keywords": ("melon",)}),
+        ("from argentina malbec bad", {"subject": "Malbec", "origin": "Argentina"} | NEGATIVE),
+        ("oregon pinot", PINOT | {"origin": "Oregon"}),
+        ("merlot from the Napa Valley, California", MERLOT | {"origin": "Napa Valley"}),
+        ("merlot like jim gordon", MERLOT | {"author": "Jim Gordon"}),
+        ("like O’Keefe merlot", MERLOT | {"author": "Kerin O'Keefe"}),
+        ("barolo", {"subject": "Nebbiolo", "origin": "Barolo"}),
+        ("chablis", {"subject": "Chardonnay", "origin": "Chablis"}),
+        ("champagne", {"subject": "Champagne Blend", "origin": "Champagne"}),
+        ("rioja", {"subject": "Tempranillo", "origin": "Rioja"}),
+        ("white burgundy", {"subject": "Chardonnay", "origin": "Burgundy", "family": "white"}),
+        ("red", {"family": "red"}),
+        ("red blend", {"subject": "Red Blend"}),
+        ("rose", {"subject": "Rosé", "family": "rosé"}),
+        ("sparkling pinot", PINOT | {"family": "sparkling"}),
+    ],
+)
+def test_what_people_type(parser, text, meaning):
+    assert understood(parser, text) == meaning
+
+
+@pytest.mark.parametrize(
+    ("text", "hint"),
+    [
+        ("merlin", "nearest are .*Merlot"),
+        ("pinot banana", "Pinot Noir with banana"),
+        ("merlot syrah riesling", "One wine at a time"),
+        ("merlot good bad", "One mood at a time"),
+        ("merlot 79 points", "80 to 100"),
+        ("merlot 101", "80 to 100"),
+        ("merlot -90 points", "80 to 100"),
+        ("merlot 2015", "vintages"),
+        ("merlot 6 stars", "1 to 5"),
+        ("merlot 90 95", "One score"),
+        ("merlot awful 99", "positive review"),
+        ("merlot from Atlantis", "place called “atlantis”"),
+        ("merlot like", "Which taster"),
+        ("merlot with", "With what"),
+        ("merlot with <!here>", "words or short phrases"),
+        ("merlot with a, b, c, d, e, f", "5 words"),
+        ("merlot lstm", "no lstm engine"),
+        ('merlot "What the f u c k"', "won't"),
+        (f'"{"a" * 301}"', "300 characters"),
+        ("x" * 10**6, "500 characters"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_what_cannot_be_understood_gets_a_hint(parser, text, hint):
+    with pytest.raises(SommelierError, match=hint):
+        parser.parse(text)
+
+
+def test_every_wine_place_and_taster_can_be_asked_for_by_name(parser):
+    menu = parser.menu
+    for prefix, field, names in (
+        ("", "subject", menu.subjects),
+        ("from ", "origin", menu.places),
+        ("like ", "author", menu.authors),
+    ):
+        read = {name: getattr(parser.parse(prefix + name), field) for name in names}
+        assert {name: got for name, got in read.items() if fold(got) != fold(name)} == {
+            "": {"Cabernet": "Cabernet Sauvignon"},
+            "from ": {},
+            "like ": {},
+        }[prefix]
+
+
+@given(
+    st.permutations(
+        ["syrah", "awful", "markov", '"So dark"', "from France", "like Voss", "with tar"]
+    )
+)
+def test_order_does_not_matter(parser, parts):
+    assert understood(parser, " ".join(parts)) == SYRAH | NEGATIVE | {
+        "engine": "markov",
+        "opening": "So dark",
+        "origin": "France",
+        "author": "Roger Voss",
+        "keywords": ("tar",),
+    }
+
+
+@given(
+    st.lists(st.text(max_size=8) | st.sampled_from(["with", "from", "like", '"', "zin", "9" * 400]))
+)
+def test_anything_typed_is_a_request_or_a_short_reply(parser, parts):
+    try:
+        request = parser.parse(" ".join(parts))
+    except SommelierError as error:
+        assert len(str(error)) < 300
+    else:
+        assert (
+            make_brief(Request(**request.model_dump()), parser.menu).subject in parser.menu.subjects
+        )

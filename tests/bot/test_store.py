@@ -1,0 +1,127 @@
+import asyncio
+import sqlite3
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from bot.config import Limits, Settings
+from bot.messages import Command, Post, Reaction
+from bot.store.database import Pseudonyms, open_database
+from bot.store.models import ActiveModel
+from bot.store.queue import Queue
+from bot.store.schema import metadata
+from bot.store.votes import Votes, reviews_with_votes
+from generation.errors import SommelierError
+from generation.request import Request, Review
+
+POST = Post("C1", "1.0")
+REVIEW = Review(
+    **{"text": "Ripe.", "variety": "Merlot", "sentiment": "positive", "points": 94, "seed": 1},
+    **{"engine": "gpt2", "model": "m", "options": {}, "tokens": 2, "steered_tokens": 1},
+    seconds=0.1,
+)
+
+
+def database_in(folder):
+    return open_database(Settings().model_copy(update={"home": Path(folder)}))
+
+
+def command(key, user="U1"):
+    return Command("slack", key, "T1", "C1", user, "merlot", {"response_url": "secret"})
+
+
+@pytest.fixture
+async def database(tmp_path):
+    async with database_in(tmp_path) as opened:
+        yield opened
+
+
+async def test_the_migrations_build_the_schema(database):
+    def differences(connection):
+        return compare_metadata(MigrationContext.configure(connection), metadata)
+
+    async with database.connect() as connection:
+        assert await connection.run_sync(differences) == []
+
+
+async def test_a_database_from_the_future_is_refused(database, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "sommelier.db")) as raw, raw:
+        raw.execute("UPDATE alembic_version SET version_num = '9999'")
+    with pytest.raises(SommelierError, match="newer Sommelier"):
+        async with database_in(tmp_path):
+            pass
+
+
+async def test_an_unfinished_order_comes_back_as_far_as_it_got(database, tmp_path):
+    queue = Queue(database, Pseudonyms(tmp_path))
+    request = Request(subject="Merlot", keywords=("tar",), opening="'); DROP TABLE requests; --")
+    fresh, written, done = [await queue.add(command(key), request, "m", None) for key in "abc"]
+    await queue.record_post(written, POST)
+    await queue.record_review(written, REVIEW)
+    await queue.finish(done, "delivered")
+    first, second = await queue.unfinished("slack")
+    assert first == fresh
+    assert (second.request, second.post, second.review) == (request, POST, REVIEW)
+
+
+async def test_the_queue_is_bounded_even_in_a_rush(database, tmp_path):
+    queue = Queue(database, Pseudonyms(tmp_path))
+    adding = (
+        queue.add(command(str(n), f"U{n}"), Request(), "m", Limits(queue=5)) for n in range(9)
+    )
+    refusals = [
+        r
+        for r in await asyncio.gather(*adding, return_exceptions=True)
+        if isinstance(r, SommelierError)
+    ]
+    assert (len(await queue.unfinished("slack")), len(refusals)) == (5, 4)
+
+
+EVENTS = st.lists(
+    st.tuples(st.sampled_from("AB"), st.sampled_from(["+1", "+1tone", "-1"]), st.booleans()),
+    max_size=10,
+)
+
+
+@settings(max_examples=25)
+@given(events=EVENTS, rng=st.randoms())
+def test_votes_are_right_whatever_the_order_and_repeats(events, rng):
+    holding = {(user, emoji): held for user, emoji, held in events}
+    thumbs = [
+        {emoji[:2] for (u, emoji), held in holding.items() if held and u == user} for user in "AB"
+    ]
+    arriving = list(enumerate(events)) * 2
+    rng.shuffle(arriving)
+
+    async def count(folder):
+        async with database_in(folder) as database:
+            people = Pseudonyms(Path(folder))
+            queue, votes = Queue(database, people), Votes(database, people)
+            order = await queue.add(command("a"), Request(), "m", None)
+            await queue.record_post(order, POST)
+            for at, (user, emoji, held) in arriving:
+                for post in (POST, Post("C1", "not ours")):
+                    await votes.record(
+                        Reaction("slack", post, user, emoji, int(emoji[:2]), held, at)
+                    )
+            await queue.record_review(order, REVIEW)
+            return [(row["up"], row["down"]) async for row in reviews_with_votes(database)]
+
+    with tempfile.TemporaryDirectory() as folder:
+        assert asyncio.run(count(folder)) == [(thumbs.count({"+1"}), thumbs.count({"-1"}))]
+
+
+async def test_a_new_house_model_replaces_only_an_old_one(database):
+    active = ActiveModel(database, "wine")
+    assert await active.current("house-1") == "house-1"
+    assert await active.current("house-2") == "house-2"
+    await active.activate("house-1", "rollback")
+    assert await active.current("house-2") == "house-1"
+    await active.activate("wine-1", "trained")
+    assert await active.current("house-3") == "wine-1"

@@ -1,0 +1,67 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from generation.folder import HOUSE, ModelFolder, Shelf
+from generation.writer import Writer
+from tests.support.cellar import kaggle_rows, make_tiny_gpt2
+from tests.support.home import make_home
+from training.corpus import Corpora
+from training.finetune import Schedule
+from training.presets import WINE
+from training.train import Recipe, train
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def away_from_real_settings(tmp_path_factory):
+    """No test may see the developer's tokens, .env, bot.toml or home folder."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith(("SOMMELIER_", "SLACK_", "DISCORD_")):
+                patch.delenv(name)
+        patch.setenv("SOMMELIER_HOME", str(tmp_path_factory.mktemp("unused-home")))
+        patch.chdir(tmp_path_factory.mktemp("working-folder"))
+        yield
+
+
+@pytest.fixture(scope="session")
+def tiny_base(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tiny-gpt2")
+    make_tiny_gpt2(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def corpus(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("corpus")
+    kaggle_rows(700).to_csv(folder / "wine.csv")
+    Corpora(folder).add("wine", [folder / "wine.csv"], WINE)
+    return Corpora(folder).load("wine")
+
+
+@pytest.fixture(scope="session")
+def tiny_model(tmp_path_factory, tiny_base, corpus):
+    folder = tmp_path_factory.mktemp("tiny-model")
+    recipe = Recipe("wine", WINE, Schedule(passes=1), str(tiny_base), starters=300)
+    return train(corpus, recipe, Shelf(folder), folder / "runs", lambda *_: None)
+
+
+@pytest.fixture(scope="session")
+def tiny_writer(tiny_model):
+    return Writer(tiny_model)
+
+
+@pytest.fixture(scope="session")
+def house():
+    return ModelFolder(HOUSE)
+
+
+@pytest.fixture
+def home(tmp_path, tiny_model, monkeypatch):
+    """SOMMELIER_HOME, with the tiny model active."""
+    monkeypatch.setenv("SOMMELIER_HOME", str(make_home(tmp_path / "home", tiny_model)))
+    return tmp_path / "home"

@@ -1,0 +1,50 @@
+"""The model that ships, on the real GPT-2, which the first run downloads."""
+
+from generation.markov.chain import Chain
+from generation.options import Options
+from generation.request import Request
+from generation.writer import Writer
+from training.judge import Judge, obeys
+from training.markov import count_chain
+from training.starters import read_starters
+
+WINES = ["Pinot Noir", "Chardonnay", "Syrah", "Riesling", "Malbec", "Sauvignon Blanc"]
+
+
+def reviews(writer, requests):
+    poured = [future.result() for future in writer.pour(requests)]
+    assert {review.engine for review in poured} == {"gpt2"}, "GPT-2 could not be downloaded"
+    return poured
+
+
+def test_pplm_steers_by_itself(house):
+    """No score in the header and no picking, so only steering tells the two sets apart."""
+    writer, judge = Writer(house, Options(score_in_header=False, drafts=1)), Judge.load(house.path)
+
+    def mean_points(sentiment):
+        requests = [Request(subject=WINES[n % 6], sentiment=sentiment, seed=n) for n in range(24)]
+        return judge.scores(review.text for review in reviews(writer, requests)).mean()
+
+    assert mean_points("positive") - mean_points("negative") >= 3
+
+
+def test_default_reviews_obey_the_request(house):
+    requests = [
+        Request(subject=wine, sentiment=("positive", "negative")[n % 2], seed=n)
+        for n, wine in enumerate(WINES)
+    ]
+    requests.append(Request(subject="Syrah", keywords=("pepper", "smoked meat"), seed=7))
+    poured = reviews(Writer(house), requests)
+    judged = Judge.load(house.path).scores(review.text for review in poured)
+    scale = house.lexicon.scale
+    assert sum(obeys(j, r.sentiment, scale) for j, r in zip(judged, poured, strict=True)) >= 6
+    assert all(review.steered_tokens > review.tokens / 2 for review in poured)
+    assert "smoked meat" in poured[-1].text.lower()
+
+
+def test_the_house_model_is_small_and_holds_only_its_own_writing(house):
+    assert sum(file.stat().st_size for file in house.path.rglob("*")) < 20e6
+    starters = read_starters(house)
+    assert set(starters["written_by"]) == {"model"}
+    recounted = count_chain(starters, house.lexicon)
+    assert recounted.words == Chain.load(house.path).words

@@ -1,0 +1,91 @@
+import json
+import shutil
+
+import pytest
+
+from generation.errors import SommelierError
+from generation.folder import MANIFEST, ModelFolder, Shelf
+from generation.gpt2.batch import Batch
+from generation.guards import Guards
+from generation.options import Options
+from generation.request import Request, make_brief
+from generation.writer import STAND_IN_NOTICE, Writer
+
+
+def pour(writer, **fields):
+    return next(writer.pour([Request(**fields)])).result()
+
+
+def edited_copy(model, folder, **changes):
+    shutil.copytree(model.path, folder)
+    manifest = json.loads((folder / MANIFEST).read_text())
+    (folder / MANIFEST).write_text(json.dumps(manifest | changes))
+    return ModelFolder(folder)
+
+
+@pytest.mark.parametrize("engine", ["gpt2", "markov"])
+def test_a_seed_decides_the_review(tiny_model, tiny_writer, engine):
+    texts = [pour(tiny_writer, engine=engine, seed=seed).text for seed in range(5)]
+    assert len(set(texts)) == 5
+    assert pour(Writer(tiny_model), engine=engine, seed=3).text == texts[3]
+
+
+def test_a_crowd_comes_back_in_order_and_a_bad_request_fails_alone(tiny_model):
+    requests = [Request(subject="Merlot", seed=seed) for seed in range(12)]
+    requests[4] = Request(subject="Malbec")
+    requests[5] = Request(opening="🍷" * 200)
+    requests[6] = Request(opening="Sh1t")
+    futures = list(Writer(tiny_model, Options(rows=8)).pour(requests))
+    assert [f.result().seed for f in futures if not f.exception()] == [0, 1, 2, 3, 7, 8, 9, 10, 11]
+    for future, reason in zip(futures[4:], ["know Malbec", "too long", "won't"], strict=False):
+        assert reason in str(future.exception())
+
+
+def test_an_opening_is_kept_and_the_end_token_is_only_text(tiny_writer):
+    opening = "Aromas <|endoftext|> of"
+    review = pour(tiny_writer, subject="Merlot", opening=opening, seed=1)
+    assert review.text.startswith(opening + " ")
+    assert 0 < review.steered_tokens < review.tokens
+
+
+def test_a_draft_that_fails_a_guard_is_never_poured(tiny_writer, monkeypatch):
+    monkeypatch.setattr(Guards, "faults", lambda *_: iter(["stutter"]))
+    with pytest.raises(SommelierError, match="No draft"):
+        pour(tiny_writer)
+
+
+def test_an_engine_that_crashes_fails_its_requests_and_starts_afresh(tiny_model, monkeypatch):
+    writer = Writer(tiny_model)
+    expected = pour(writer, seed=1).text
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(Batch, "step", lambda _: 1 / 0)
+        pour(writer, seed=1)
+    assert pour(writer, seed=1).text == expected
+
+
+def test_markov_stands_in_when_gpt2_cannot_be_had(tiny_model, tmp_path):
+    review = pour(Writer(edited_copy(tiny_model, tmp_path / "model", base=str(tmp_path))))
+    assert (review.engine, review.notice) == ("markov", STAND_IN_NOTICE)
+
+
+def test_what_is_left_out_is_drawn_to_fit(tiny_model):
+    briefs = [make_brief(Request(family="white", seed=n), tiny_model.lexicon) for n in range(30)]
+    assert {(brief.subject, brief.origin) for brief in briefs} == {
+        ("Riesling", ("Germany", "Mosel")),
+        ("Gewürztraminer", ("France", "Alsace")),
+    }
+    assert all(brief.score >= 92 and brief.sentiment == "positive" for brief in briefs)
+
+
+def test_a_new_house_model_leaves_the_old_one_on_the_shelf(tiny_model, tmp_path):
+    newer = edited_copy(tiny_model, tmp_path / "newer", created="2100-01-01T00:00:00Z")
+    old = Shelf(tmp_path / "models", tiny_model.path).house
+    shelf = Shelf(tmp_path / "models", newer.path)
+    assert [old.version, shelf.house.version] == [model.version for model in shelf.all()]
+    with pytest.raises(SommelierError, match="no model"):
+        shelf.open("../newer")
+
+
+def test_a_model_from_the_future_is_refused(tiny_model, tmp_path):
+    with pytest.raises(SommelierError, match="newer Sommelier"):
+        _ = edited_copy(tiny_model, tmp_path / "model", format=99).manifest

@@ -1,0 +1,55 @@
+"""Runs the installed command, as its users do."""
+
+import asyncio
+import json
+import os
+import sqlite3
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+from bot.cli.shared import with_active
+from bot.config import Settings
+
+SOMMELIER = [sys.executable, "-m", "bot"]
+
+
+def make_home(folder, model):
+    settings = Settings().model_copy(update={"home": folder})
+    version = settings.shelf.add(model.path, "wine").version
+    with ThreadPoolExecutor() as thread:  # the caller may be inside an event loop
+        thread.submit(with_active, settings, lambda store: store.activate(version, "test")).result()
+    return folder
+
+
+def sommelier(*arguments, stdin="", ok=True, **environment):
+    done = subprocess.run(
+        [*SOMMELIER, *map(str, arguments)],
+        input=stdin,
+        capture_output=True,
+        text=True,
+        timeout=300,
+        env=os.environ | {name: str(value) for name, value in environment.items()},
+    )
+    assert "Traceback" not in done.stderr, done.stderr
+    assert (done.returncode == 0) == ok, done.stdout + done.stderr
+    return done
+
+
+def json_lines(done):
+    return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def query(home, sql, *values):
+    with closing(sqlite3.connect(home / "sommelier.db")) as database:
+        database.row_factory = sqlite3.Row
+        return [dict(row) for row in database.execute(sql, values)]
+
+
+async def eventually(check, seconds=90):
+    """The first true value of `check`. The limit only ends a test that has already failed."""
+    async with asyncio.timeout(seconds):
+        while not (value := check()):  # noqa: ASYNC110
+            await asyncio.sleep(0.02)
+    return value
