@@ -3,8 +3,9 @@
 import asyncio
 import logging
 import signal
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import AsyncExitStack, suppress
+from functools import partial
 
 from filelock import FileLock, Timeout
 
@@ -45,12 +46,12 @@ async def run(settings: Settings) -> None:
         worker = WorkerClient(url, token, settings.worker.timeout_seconds)
         stack.push_async_callback(worker.close)
 
-        people = Pseudonyms(settings.home)
-        queue, votes = Queue(database, people), Votes(database, people)
-        dispatcher = Dispatcher(queue, worker)
         public = any([settings.slack_bot_token, settings.slack_app_token, settings.discord_token])
-        limits = settings.limits if public else None
-        desk = Desk(queue, ActiveModel(database, CORPUS), worker, dispatcher, limits)
+        people = Pseudonyms(settings.home)
+        queue = Queue(database, people, settings.limits if public else None)
+        votes = Votes(database, people)
+        dispatcher = Dispatcher(queue, worker)
+        desk = Desk(queue, ActiveModel(database, CORPUS), worker, dispatcher)
         console = ConsoleChat(desk, votes, dispatcher.drain)
         chats = list(_platforms(settings, desk, votes)) or [console]
         for chat in chats:
@@ -80,23 +81,24 @@ def _platforms(settings: Settings, desk: Desk, votes: Votes) -> Iterator[Chat]:
 
 
 async def _attend(chat: Chat, dispatcher: Dispatcher) -> None:
+    await _keep_trying(chat, partial(dispatcher.attach, chat))
+    if chat.name != ConsoleChat.name:
+        log.info("Connected to %s.", chat.name.title())
+    await _keep_trying(chat, chat.listen)
+
+
+async def _keep_trying(chat: Chat, attempt: Callable[[], Awaitable[None]]) -> None:
     """A refused token stops the bot. An outage does not, so other platforms carry on."""
     pause = 1
     while True:
         try:
-            await dispatcher.attach(chat)
-            break
-        except SommelierError:
+            return await attempt()
+        except (SommelierError, BrokenPipeError):
             raise
         except Exception as error:
-            log.warning(
-                "Cannot reach %s, trying again in %d s: %s", chat.name, pause, describe(error)
-            )
+            log.warning("Trouble with %s, retrying in %d s: %s", chat.name, pause, describe(error))
             await asyncio.sleep(pause)
             pause = min(2 * pause, _LONGEST_PAUSE)
-    if chat.name != ConsoleChat.name:
-        log.info("Connected to %s.", chat.name.title())
-    await chat.listen()
 
 
 async def _warm_up(worker: WorkerClient, model: str) -> None:

@@ -8,10 +8,10 @@ from dataclasses import replace
 from sqlalchemy.exc import SQLAlchemyError
 
 from bot import replies
-from bot.config import Limits
 from bot.dispatch import Dispatcher
 from bot.messages import Command, Order, Reply, Responder
 from bot.parsing.parser import Parser
+from bot.store.batching import Batched
 from bot.store.models import ActiveModel
 from bot.store.queue import Queue
 from bot.worker.client import WorkerClient
@@ -31,17 +31,17 @@ class Desk:
         active: ActiveModel,
         worker: WorkerClient,
         dispatcher: Dispatcher,
-        limits: Limits | None,
     ) -> None:
         self._queue, self._active, self._worker = queue, active, worker
-        self._dispatcher, self._limits = dispatcher, limits
+        self._dispatcher = dispatcher
+        self._menu = Batched(self._look_up_menu)
         self._house = ""
         self._parsers: dict[str, Parser] = {}
 
     async def open(self) -> str:
         """Waits for the worker. Returns the active model."""
         self._house = await self._worker.house_model()
-        return (await self._menu())[0]
+        return (await self._menu(None))[0]
 
     async def receive(self, command: Command, respond: Responder) -> None:
         # Not cancelled when late: a commit that is cut short may still land, and be served.
@@ -72,22 +72,22 @@ class Desk:
     async def _take(self, command: Command) -> Reply | Order | None:
         """A private reply, a queued order, or None for a command that was delivered twice."""
         try:
-            model, parser = await self._menu()
+            model, parser = await self._menu(None)
             match fold(command.text[:100]).split():
                 case ["help", "tasters" | "taster"] | ["tasters"]:
                     return replies.tasters(parser.menu)
                 case ["help", *_]:
                     return replies.HELP
-            return await self._queue.add(command, parser.parse(command.text), model, self._limits)
+            return await self._queue.add(command, parser.parse(command.text), model)
         except SommelierError as error:
             return Reply(str(error))
         except SQLAlchemyError as error:
             log.error("Cannot queue a request: %s", error.args[0])
             return _BUSY
 
-    async def _menu(self) -> tuple[str, Parser]:
+    async def _look_up_menu(self, askers: list[None]) -> list[tuple[str, Parser]]:
         """Asked for each command, so that a model activated by another process is used at once."""
         model = await self._active.current(self._house)
         if model not in self._parsers:
             self._parsers = {model: Parser(await self._worker.menu(model))}
-        return model, self._parsers[model]
+        return [(model, self._parsers[model])] * len(askers)

@@ -6,6 +6,11 @@ import unicodedata
 WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)?")
 SENTENCE_END = re.compile(r"""[.!?]["”')]?$""")
 _SENTENCE_GAP = re.compile(r"""(?<=[.!?])\s+|(?<=[.!?]["”')])\s+""")
+# Terminal colours, control characters, direction overrides and halves of characters.
+_UNPRINTABLE = re.compile(
+    r"\x1b\[[\d;]*m|[\0-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u200b\u202a-\u202e\u2066-\u2069"
+    r"\ud800-\udfff\ufeff]"
+)
 _ALPHANUMERIC = re.compile(r"[^\W_]+")
 
 FUNCTION_WORDS = frozenset(
@@ -22,7 +27,8 @@ FUNCTION_WORDS = frozenset(
 
 def tidy(text: str) -> str:
     """One spelling for text that looks the same: single spaces, straight apostrophes."""
-    return " ".join(unicodedata.normalize("NFKC", text).replace("’", "'").split())
+    text = _UNPRINTABLE.sub("", unicodedata.normalize("NFKC", text))
+    return " ".join(text.replace("’", "'").split())
 
 
 def fold(text: str) -> str:
@@ -45,3 +51,8 @@ def starts_sentence(before: str) -> bool:
     """Whether a word that follows `before` opens a sentence."""
     before = before.rstrip(' "“(')
     return not before or bool(SENTENCE_END.search(before[-2:]))
+
+
+def takes_no_space(before: str) -> bool:
+    """Whether the next word joins on, as after `full-` or `ripe—`."""
+    return before.endswith(("-", "—")) and before[-2:-1].isalnum()

@@ -82,8 +82,8 @@ class Writer:
 
             try:
                 self._stations[name] = _Station(Gpt2Engine(self.model, self._options))
-            except SommelierError as error:
-                log.warning("%s The Markov sommelier answers instead.", error)
+            except Exception as error:  # no network, a damaged download, too little memory
+                log.warning("The Markov sommelier stands in for GPT-2. %s", error)
                 self._next_gpt2_attempt = time.monotonic() + _SECONDS_BEFORE_RELOAD
         return name if name in self._stations else self.load("markov")
 
@@ -92,15 +92,14 @@ class Writer:
             while station.waiting and station.engine.has_room:
                 self._admit(station, station.waiting.popleft())
             try:
-                finished = station.engine.step() if station.running else {}
+                for job, drafts in (station.engine.step() if station.running else {}).items():
+                    self._release(station, station.running[job], drafts)
+                    del station.running[job]
             except Exception as error:
                 # The engine's state is unknown now, so the next request loads a fresh one.
                 del self._stations[name]
                 for ticket in [*station.running.values(), *station.waiting]:
                     ticket.future.set_exception(error)
-            else:
-                for job, drafts in finished.items():
-                    self._release(station, station.running.pop(job), drafts)
 
     def pour(self, requests: Iterable[Request]) -> Iterator[Future[Review]]:
         """Writes many side by side, and yields each one, finished, in the order given."""

@@ -53,8 +53,7 @@ class Corpora:
             old = [self.load(name)] if path.exists() else []
             together = pd.concat(old + new, ignore_index=True)
             rows = without_duplicates(together)
-            for column in ("subject", "author"):
-                rows[column] = _commonest_spelling(rows[column])
+            _unify_spellings(rows)
             with replacing(path) as draft:
                 packing = {"method": "gzip", "compresslevel": 3}
                 rows.to_json(draft, orient="records", lines=True, compression=packing)
@@ -110,10 +109,17 @@ def without_duplicates(rows: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _commonest_spelling(names: pd.Series) -> pd.Series:
-    chosen: dict[str, str] = {}
-    ranked = names.value_counts().index
-    return names.map({name: chosen.setdefault(fold(name), name) for name in ranked})
+def _unify_spellings(rows: pd.DataFrame) -> None:
+    """`merlot` and `Merlot` become whichever is commoner."""
+
+    def commonest(names: pd.Series) -> dict[str, str]:
+        chosen: dict[str, str] = {}
+        return {name: chosen.setdefault(fold(name), name) for name in names.value_counts().index}
+
+    for column in ("subject", "author"):
+        rows[column] = rows[column].map(commonest(rows[column]))
+    places = commonest(rows["origin"].explode())
+    rows["origin"] = rows["origin"].map(lambda path: [places[name] for name in path])
 
 
 def split(rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -92,6 +92,8 @@ def train(
             return training_pass(tokenizer, rows, lexicon, _BATCH_SIZE, seed)
 
         checkpoint = workspace / "checkpoint.safetensors"
+        if checkpoint.exists():
+            progress("Resuming from a checkpoint", 1.0, "")
         run = finetune(network, batches, vocabulary, recipe.schedule, checkpoint, show)
         metrics = {"rows": len(rows), "passes": earlier_passes + run.passes}
         metrics |= {"minutes": run.seconds / 60, "tokens": run.tokens}

@@ -1,13 +1,14 @@
 """The terminal as a chat, for when no platform has tokens."""
 
 import asyncio
+import io
 import sys
 import threading
 import time
 import uuid
-from collections.abc import Awaitable, Callable
-from concurrent.futures import Future
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
+from itertools import chain
 from typing import Literal
 
 from bot.chat.terminal import show
@@ -30,22 +31,17 @@ class ConsoleChat:
         self._last_review: Post | None = None
 
     async def connect(self) -> None:
-        if sys.stdin.isatty():
-            with suppress(ImportError):
-                import readline  # noqa: F401  (importing it gives `input` history and editing)
+        """The terminal is already there."""
 
     async def listen(self) -> None:
         await self._answered()
         print(_PROMPT + _EXAMPLE, flush=True)
         await self._command(_EXAMPLE)
-        if sys.stdin.isatty():
-            show(Reply("", footer=_WELCOME))
-        while (line := await _read_line()) is not None and line.lower() not in ("quit", "exit"):
-            text = line.removeprefix(_PROMPT.strip()).strip()
-            if text in _THUMBS:
-                await self._vote(_THUMBS[text])
-            elif line or sys.stdin.isatty():
-                await self._command(text)
+        async for line in _typed_lines() if sys.stdin.isatty() else _piped_lines():
+            text = line.strip().removeprefix(_PROMPT.strip()).strip()
+            if text.lower() in ("quit", "exit"):
+                break
+            await (self._vote(_THUMBS[text]) if text in _THUMBS else self._command(text))
 
     async def close(self) -> None:
         sys.stdout.flush()
@@ -82,18 +78,26 @@ class ConsoleChat:
         show(Reply(f"Noted: {'👍' if direction > 0 else '👎'}"))
 
 
-async def _read_line() -> str | None:
-    """None at the end of input. A daemon thread, since a blocked `input` cannot be cancelled."""
-    line: Future[str | None] = Future()
+async def _typed_lines() -> AsyncIterator[str]:
+    from prompt_toolkit import PromptSession
+
+    session = PromptSession[str](_PROMPT, interrupt_exception=EOFError)
+    show(Reply("", footer=_WELCOME))
+    with suppress(EOFError):
+        while True:
+            yield await session.prompt_async()
+
+
+async def _piped_lines() -> AsyncIterator[str]:
+    """Read by a daemon thread, unbuffered: a blocked read must not hold up the exit."""
+    loop, lines = asyncio.get_running_loop(), asyncio.Queue[bytes]()
 
     def read() -> None:
-        if line.set_running_or_notify_cancel():
-            try:
-                line.set_result(input(_PROMPT if sys.stdin.isatty() else "").strip())
-            except EOFError:
-                line.set_result(None)
-            except Exception as error:
-                line.set_exception(error)
+        with suppress(RuntimeError), io.FileIO(sys.stdin.fileno(), closefd=False) as stdin:
+            for line in chain(stdin, [b""]):
+                loop.call_soon_threadsafe(lines.put_nowait, line)  # raises once the bot has gone
 
     threading.Thread(target=read, daemon=True).start()
-    return await asyncio.wrap_future(line)
+    while line := await lines.get():
+        if text := line.decode("utf-8-sig", errors="replace").strip():
+            yield text

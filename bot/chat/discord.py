@@ -77,7 +77,10 @@ class DiscordChat:
         await self._tree.sync()
 
     async def listen(self) -> None:
-        await self._client.connect()
+        try:
+            await self._client.connect()
+        except discord.ConnectionClosed as error:  # raised only where reconnecting cannot help
+            raise SommelierError(f"Discord closed the connection with code {error.code}.") from None
 
     async def close(self) -> None:
         await self._client.close()

@@ -2,6 +2,7 @@
 
 import asyncio
 import html
+import os
 import textwrap
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
@@ -11,7 +12,6 @@ from slack_bolt.adapter.socket_mode.async_handler import AsyncSocketModeHandler
 from slack_bolt.async_app import AsyncAck, AsyncApp
 from slack_sdk.errors import SlackApiError
 from slack_sdk.http_retry.builtin_async_handlers import AsyncRateLimitErrorRetryHandler
-from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.webhook.async_client import AsyncWebhookClient
 
 from bot.config import Settings
@@ -32,11 +32,12 @@ class SlackChat:
             raise SommelierError("Slack needs both SLACK_BOT_TOKEN and SLACK_APP_TOKEN.")
         self._desk, self._votes = desk, votes
         self._app_token = settings.slack_app_token.get_secret_value()
-        self._client = AsyncWebClient(
-            settings.slack_bot_token.get_secret_value(), settings.slack.api_url.rstrip("/") + "/"
-        )
+        os.environ.pop("SLACK_CLIENT_ID", None)  # else Bolt switches to OAuth and drops the token
+        token = settings.slack_bot_token.get_secret_value()
+        app = AsyncApp(token=token, request_verification_enabled=False)  # the socket is the proof
+        self._client = app.client
+        self._client.base_url = settings.slack.api_url.rstrip("/") + "/"
         self._client.retry_handlers.append(AsyncRateLimitErrorRetryHandler(max_retry_count=3))
-        app = AsyncApp(client=self._client, request_verification_enabled=False)
         app.command("/sommelier")(self._on_command)
         app.event("reaction_added")(self._on_reaction)
         app.event("reaction_removed")(self._on_reaction)

@@ -50,9 +50,10 @@ class Names:
                 phrase, self._spellings, scorer=OSA.distance, score_cutoff=_typos_allowed(phrase)
             ):
                 spelling, typos, _ = near
-                # A slip rarely hits the first letter; a different word often does.
-                if spelling[0] == phrase[0]:
-                    yield Term(*self._meanings[spelling], length, int(typos))
+                kind, value = self._meanings[spelling]
+                # A slip rarely hits the first letter, and `grass` is not a slip for `gross`.
+                if spelling[0] == phrase[0] and (kind == "subject" or len(phrase) > 5):
+                    yield Term(kind, value, length, int(typos))
 
     def nearest(self, phrase: str) -> list[str]:
         found = process.extract(phrase, self._spellings, scorer=fuzz.ratio, limit=12)
@@ -94,7 +95,9 @@ class Vocabulary:
             [
                 *grammar,
                 *_named("subject", subjects, words.SUBJECTS),
-                *_named("origin", places, words.PLACES),
+                *_named(
+                    "origin", [p for p in places if p not in words.ONLY_AFTER_FROM], words.PLACES
+                ),
             ]
         )
 

@@ -37,6 +37,7 @@ class Parser:
         if len(text) > LONGEST_REQUEST:
             raise SommelierError(f"That is too long: {LONGEST_REQUEST} characters at most.")
         opening, text = _take_opening(tidy(text))
+        text = text.replace("👍", " positive ").replace("👎", " negative ")
         points, text = take_points(text, self.menu.scale)
         if len(fold(text).split()) > _MOST_WORDS:
             raise SommelierError("That is a lot of words. Put an opening in double quotes.")

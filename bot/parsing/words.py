@@ -61,3 +61,6 @@ PLACES = {
     "Germany": "german",
     "Australia": "australian, aussie",
 }
+
+# Places whose names, typed alone, mean something else to a wine drinker.
+ONLY_AFTER_FROM = {"Orange"}

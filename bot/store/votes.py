@@ -1,13 +1,16 @@
 """Stores reactions as they come, and derives one vote a person from those still held."""
 
+import time
 from collections.abc import AsyncIterator
+from dataclasses import asdict
 from typing import Any
 
-from sqlalchemy import ColumnElement, func, literal, select, update
+from sqlalchemy import Executable, bindparam, func, select, update
 from sqlalchemy.dialects.sqlite import insert
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from bot.messages import Post, Reaction
+from bot.store.batching import batched_write
 from bot.store.database import Pseudonyms
 from bot.store.schema import reactions, requests, reviews
 
@@ -16,41 +19,43 @@ class Votes:
     def __init__(self, database: AsyncEngine, people: Pseudonyms) -> None:
         self._database = database
         self._people = people
+        self._record = batched_write(database, _record_statement())
 
     async def record(self, reaction: Reaction) -> None:
         """Ignores a message that is not ours, and an event older than the last one like it."""
-        voter = self._people.of(reaction.platform, reaction.user)
-        values = (voter, reaction.emoji, reaction.direction, reaction.held, reaction.at)
-        row = select(requests.c.id, *map(literal, values)).where(
-            _is(reaction.platform, reaction.post)
+        await self._record(
+            {
+                "platform": reaction.platform,
+                **asdict(reaction.post),
+                "voter": self._people.of(reaction.platform, reaction.user),
+                "emoji": reaction.emoji,
+                "direction": reaction.direction,
+                "held": reaction.held,
+                "changed": reaction.at,
+            }
         )
-        statement = insert(reactions).from_select(list(reactions.c), row)
-        async with self._database.begin() as connection:
-            await connection.execute(
-                statement.on_conflict_do_update(
-                    index_elements=reactions.primary_key,
-                    set_={
-                        name: statement.excluded[name] for name in ("direction", "held", "changed")
-                    },
-                    where=reactions.c.changed <= reaction.at,
-                )
-            )
 
     async def clear(self, platform: str, post: Post, emoji: list[str] | None = None) -> None:
         """A moderator has removed these emoji from a message, or all of them."""
-        request = select(requests.c.id).where(_is(platform, post)).scalar_subquery()
-        statement = update(reactions).where(reactions.c.request == request).values(held=False)
+        request = select(requests.c.id).filter_by(platform=platform, **asdict(post))
+        earlier = reactions.c.request.in_(request) & (reactions.c.changed <= time.time())
+        statement = update(reactions).where(earlier).values(held=False)
+        await self._record.settled()
         if emoji:
             statement = statement.where(reactions.c.emoji.in_(emoji))
         async with self._database.begin() as connection:
             await connection.execute(statement)
 
 
-def _is(platform: str, post: Post) -> ColumnElement[bool]:
-    return (
-        (requests.c.platform == platform)
-        & (requests.c.channel == post.channel)
-        & (requests.c.message == post.message)
+def _record_statement() -> Executable:
+    post = {name: bindparam(name) for name in ("platform", "channel", "message")}
+    values = (bindparam(column.name, type_=column.type) for column in list(reactions.c)[1:])
+    row = select(requests.c.id, *values).where(*(requests.c[n] == v for n, v in post.items()))
+    adding = insert(reactions).from_select(list(reactions.c), row)
+    return adding.on_conflict_do_update(
+        index_elements=reactions.primary_key,
+        set_={name: adding.excluded[name] for name in ("direction", "held", "changed")},
+        where=reactions.c.changed <= adding.excluded.changed,
     )
 
 

@@ -77,7 +77,8 @@ class _Weights:
 
     def norm(self, name: str) -> Linear:
         weight, bias = self.tensor(f"{name}.weight"), self.tensor(f"{name}.bias")
-        return lambda x: torch.layer_norm(x, weight.shape, weight, bias, self._epsilon)
+        shape, epsilon = weight.shape, self._epsilon  # not `self`, which holds the whole file
+        return lambda x: torch.layer_norm(x, shape, weight, bias, epsilon)
 
     def linear(self, name: str) -> Linear:
         weight = self.tensor(f"{name}.weight").T

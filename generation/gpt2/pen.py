@@ -9,11 +9,10 @@ from collections.abc import Iterable
 from generation.guards import own_words
 from generation.lexicon import Lexicon
 from generation.request import Brief
-from generation.text import FUNCTION_WORDS, SENTENCE_END, starts_sentence, words
+from generation.text import FUNCTION_WORDS, SENTENCE_END, starts_sentence, takes_no_space, words
 
 _LETTERS = re.compile(r" ?[^\W\d_]+|'[a-z]+")
 _PUNCTUATION = frozenset(",.;:!?-—")
-_JOINERS = ("-", "—")
 _REPEAT_COST = 2.5
 _NEAR_REPEAT_COST = 6.0
 _NEAR = 3
@@ -61,7 +60,7 @@ class Pen:
         word = piece.removeprefix(" ")
         return (
             bool(_LETTERS.fullmatch(piece))
-            and (word == piece) == self.text.endswith(_JOINERS)
+            and (word == piece) == takes_no_space(self.text)
             and (word in self._known_next().begun or word in self._own.begun)
             and (word[0].isupper() or not starts_sentence(self.text))
             and (*self._first_pieces[-2:], word.lower()) not in self._triples

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from generation.lexicon import Lexicon
 from generation.markov.chain import HIGHEST_ORDER, Group
-from generation.text import sentences, starts_sentence
+from generation.text import sentences, starts_sentence, takes_no_space
 
 SUBJECT = "<subject>"
 STOPS = frozenset(".!?")
@@ -42,7 +42,7 @@ def chain_sentences(
 def join(opening: str, written: Sequence[str]) -> str:
     text = opening
     for token in written:
-        if token in STOPS or token in _PAUSES or text.endswith("—"):
+        if token in STOPS or token in _PAUSES or takes_no_space(text):
             text += token
         elif starts_sentence(text):
             text = f"{text} {token[0].upper()}{token[1:]}".lstrip()

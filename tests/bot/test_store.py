@@ -9,6 +9,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sqlalchemy import event
 
 from bot.config import Limits, Settings
 from bot.messages import Command, Post, Reaction
@@ -59,9 +60,9 @@ async def test_a_database_from_the_future_is_refused(database, tmp_path):
 
 
 async def test_an_unfinished_order_comes_back_as_far_as_it_got(database, tmp_path):
-    queue = Queue(database, Pseudonyms(tmp_path))
+    queue = Queue(database, Pseudonyms(tmp_path), Limits(queue=5))
     request = Request(subject="Merlot", keywords=("tar",), opening="'); DROP TABLE requests; --")
-    fresh, written, done = [await queue.add(command(key), request, "m", None) for key in "abc"]
+    fresh, written, done = [await queue.add(command(key), request, "m") for key in "abc"]
     await queue.record_post(written, POST)
     await queue.record_review(written, REVIEW)
     await queue.finish(done, "delivered")
@@ -71,16 +72,25 @@ async def test_an_unfinished_order_comes_back_as_far_as_it_got(database, tmp_pat
 
 
 async def test_the_queue_is_bounded_even_in_a_rush(database, tmp_path):
-    queue = Queue(database, Pseudonyms(tmp_path))
-    adding = (
-        queue.add(command(str(n), f"U{n}"), Request(), "m", Limits(queue=5)) for n in range(9)
-    )
+    queue = Queue(database, Pseudonyms(tmp_path), Limits(queue=5))
+    adding = (queue.add(command(str(n), f"U{n}"), Request(), "m") for n in range(9))
     refusals = [
         r
         for r in await asyncio.gather(*adding, return_exceptions=True)
         if isinstance(r, SommelierError)
     ]
     assert (len(await queue.unfinished("slack")), len(refusals)) == (5, 4)
+
+
+async def test_a_rush_shares_commits_and_each_command_gets_its_own_row(database, tmp_path):
+    queue, commits = Queue(database, Pseudonyms(tmp_path), Limits()), []
+    event.listen(database.sync_engine, "commit", commits.append)
+    keys = [*range(200), 7]
+    orders = await asyncio.gather(
+        *(queue.add(command(str(n), f"U{n}"), Request(seed=n), "m") for n in keys)
+    )
+    assert orders == [*await queue.unfinished("slack"), None]
+    assert len(commits) == 1
 
 
 EVENTS = st.lists(
@@ -102,8 +112,8 @@ def test_votes_are_right_whatever_the_order_and_repeats(events, rng):
     async def count(folder):
         async with database_in(folder) as database:
             people = Pseudonyms(Path(folder))
-            queue, votes = Queue(database, people), Votes(database, people)
-            order = await queue.add(command("a"), Request(), "m", None)
+            queue, votes = Queue(database, people, None), Votes(database, people)
+            order = await queue.add(command("a"), Request(), "m")
             await queue.record_post(order, POST)
             for at, (user, emoji, held) in arriving:
                 for post in (POST, Post("C1", "not ours")):

@@ -65,8 +65,8 @@ def test_the_two_kaggle_layouts_merge_without_duplicates(corpora, add):
 def test_cells_are_cleaned_and_bad_rows_counted(corpora, add):
     result = add(
         "description,points,variety,taster_name,country,province,region_1\n"
-        '"It’s\n ripe.",90,Merlot,A\xa0B,France,France Other,Jura\n'
-        "Dry.,88,merlot,,,,\nFull.,87,Merlot,,,,\n"
+        '"It’s\n \x1b[32mripe.\0",90,Merlot,A\xa0B,France,France Other,Jura\n'
+        "Dry.,88,merlot,,FRANCE.,,\nFull.,87,Merlot,,France,,\n"
         ",90,Merlot\nThin.,79,Merlot\nSour.,high,Merlot\nFlat.,85,\n"
     )
     rows = corpora.load("wine")
@@ -76,6 +76,7 @@ def test_cells_are_cleaned_and_bad_rows_counted(corpora, add):
         ["France", "Jura"],
     ]
     assert rows["subject"].tolist() == ["Merlot"] * 3
+    assert [path[0] for path in rows["origin"]] == ["France"] * 3
     assert result.skipped == {
         "no description": 1,
         "no variety": 1,
