@@ -122,6 +122,8 @@ def load_settings(config: Path | None = None) -> Settings:
     except ValidationError as error:
         faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
         raise SommelierError(f"A setting is wrong. {'; '.join(faults)}") from None
+    except ValueError as error:  # .env is not UTF-8, or a whole section is set to something odd
+        raise SommelierError(f"Cannot read the environment or .env: {error}") from None
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
     return settings
 

@@ -35,12 +35,11 @@ class Desk:
         self._queue, self._active, self._worker = queue, active, worker
         self._dispatcher = dispatcher
         self._menu = Batched(self._look_up_menu)
-        self._house = ""
         self._parsers: dict[str, Parser] = {}
 
     async def open(self) -> str:
         """Waits for the worker. Returns the active model."""
-        self._house = await self._worker.house_model()
+        await self._active.offer_house(await self._worker.house_model())
         return (await self._menu(None))[0]
 
     async def receive(self, command: Command, respond: Responder) -> None:
@@ -75,7 +74,7 @@ class Desk:
             model, parser = await self._menu(None)
             match fold(command.text[:100]).split():
                 case ["help", "tasters" | "taster"] | ["tasters"]:
-                    return replies.tasters(parser.menu)
+                    return replies.tasters(parser.lexicon)
                 case ["help", *_]:
                     return replies.HELP
             return await self._queue.add(command, parser.parse(command.text), model)
@@ -87,7 +86,7 @@ class Desk:
 
     async def _look_up_menu(self, askers: list[None]) -> list[tuple[str, Parser]]:
         """Asked for each command, so that a model activated by another process is used at once."""
-        model = await self._active.current(self._house)
+        model = (await self._active.history())[0]
         if model not in self._parsers:
-            self._parsers = {model: Parser(await self._worker.menu(model))}
+            self._parsers = {model: Parser(await self._worker.lexicon(model))}
         return [(model, self._parsers[model])] * len(askers)

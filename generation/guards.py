@@ -33,7 +33,7 @@ class Guards:
             yield "marker"
         if missing_keywords(text, brief.keywords):
             yield "keyword missing"
-        if stutters(text, typed):
+        if stutters(text, typed, brief.keywords):
             yield "stutter"
         own = own_words(brief)
         if any(self._is_foreign(name, own) for name in self._names_after(text, typed)):
@@ -66,9 +66,10 @@ def own_words(brief: Brief) -> frozenset[str]:
     return name_forms(brief.subject, brief.origin) | {*typed, *map(str.capitalize, typed)}
 
 
-def stutters(text: str, typed: int = 0) -> bool:
+def stutters(text: str, typed: int = 0, keywords: Iterable[str] = ()) -> bool:
     """`X, X`, `X and X`, or a run of four words said twice, ending after the typed characters."""
-    if any(echo.end() > typed for echo in _ECHO.finditer(text)):
+    echoes = (echo[0].lower() for echo in _ECHO.finditer(text) if echo.end() > typed)
+    if any(echo not in "\n".join(keywords) for echo in echoes):
         return True
     said, typed_words = words(text), len(words(text[:typed]))
     runs = list(zip(*(said[offset:] for offset in range(_STUTTER_RUN)), strict=False))

@@ -49,8 +49,10 @@ def sentences(text: str) -> list[str]:
 
 def starts_sentence(before: str) -> bool:
     """Whether a word that follows `before` opens a sentence."""
-    before = before.rstrip(' "“(')
-    return not before or bool(SENTENCE_END.search(before[-2:]))
+    for character in reversed(before):
+        if character in ".!?,;:" or character.isalnum():
+            return character in ".!?"
+    return True
 
 
 def takes_no_space(before: str) -> bool:

@@ -78,9 +78,9 @@ class Writer:
             chain = Chain.load(self.model.path)
             self._stations[name] = _Station(MarkovEngine(chain, self._options))
         if name not in self._stations and time.monotonic() >= self._next_gpt2_attempt:
-            from generation.gpt2.engine import Gpt2Engine  # torch takes seconds to import
-
             try:
+                from generation.gpt2.engine import Gpt2Engine  # torch takes seconds to import
+
                 self._stations[name] = _Station(Gpt2Engine(self.model, self._options))
             except Exception as error:  # no network, a damaged download, too little memory
                 log.warning("The Markov sommelier stands in for GPT-2. %s", error)

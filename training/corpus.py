@@ -7,7 +7,7 @@ the source's other columns as they came.
 import re
 import zlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -52,8 +52,7 @@ class Corpora:
         with FileLock(path.with_suffix(".lock")):
             old = [self.load(name)] if path.exists() else []
             together = pd.concat(old + new, ignore_index=True)
-            rows = without_duplicates(together)
-            _unify_spellings(rows)
+            rows = with_one_spelling(without_duplicates(together))
             with replacing(path) as draft:
                 packing = {"method": "gzip", "compresslevel": 3}
                 rows.to_json(draft, orient="records", lines=True, compression=packing)
@@ -104,22 +103,27 @@ def read_rows(file: Path, preset: Preset, skipped: Counter[str]) -> pd.DataFrame
 
 def without_duplicates(rows: pd.DataFrame) -> pd.DataFrame:
     """One row for each text, whatever its case and punctuation, with gaps filled from its twins."""
-    return (
-        rows.groupby(rows["text"].map(fold).to_numpy(), sort=False).first().reset_index(drop=True)
-    )
+    keys = rows["text"].map(fold).to_numpy()
+    merged = rows.groupby(keys, sort=False).first()
+    has_origin = rows["origin"].map(bool).to_numpy(bool)
+    origins = rows["origin"][has_origin].groupby(keys[has_origin]).first()
+    merged.loc[origins.index, "origin"] = origins
+    return merged.reset_index(drop=True)
 
 
-def _unify_spellings(rows: pd.DataFrame) -> None:
-    """`merlot` and `Merlot` become whichever is commoner."""
+def with_one_spelling(rows: pd.DataFrame, preferred: Iterable[str] = ()) -> pd.DataFrame:
+    """`merlot` and `Merlot` become the preferred one, or else the commoner."""
+    chosen = {fold(name): name for name in preferred}
 
-    def commonest(names: pd.Series) -> dict[str, str]:
-        chosen: dict[str, str] = {}
+    def spellings(names: pd.Series) -> dict[str, str]:
         return {name: chosen.setdefault(fold(name), name) for name in names.value_counts().index}
 
-    for column in ("subject", "author"):
-        rows[column] = rows[column].map(commonest(rows[column]))
-    places = commonest(rows["origin"].explode())
-    rows["origin"] = rows["origin"].map(lambda path: [places[name] for name in path])
+    places = spellings(rows["origin"].explode())
+    return rows.assign(
+        subject=rows["subject"].map(spellings(rows["subject"])),
+        author=rows["author"].map(spellings(rows["author"])),
+        origin=rows["origin"].map(lambda path: [places[name] for name in path]),
+    )
 
 
 def split(rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:

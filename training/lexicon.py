@@ -26,6 +26,8 @@ def build_lexicon(rows: pd.DataFrame, scale: Scale, inherited: Lexicon | None = 
     words = _ordinary_words(rows["text"], name_words)
     phrases = _stock_phrases(rows["text"], name_words)
     if inherited:
+        for name in subjects.keys() & inherited.subjects.keys():
+            subjects[name].origins = subjects[name].origins or inherited.subjects[name].origins
         subjects = _best_backed(inherited.subjects, subjects)
         places = _best_backed(inherited.places, places)
         authors |= Counter(inherited.authors)

@@ -86,8 +86,8 @@ class Network:
         return F.cross_entropy(logits, targets, reduction="none")
 
     @torch.no_grad()
-    def mean_loss(self, examples: Sequence[Example], vocabulary: Tensor | None = None) -> float:
-        losses = [self.loss(batch, vocabulary) for batch in batched_by_length(examples, 16)]
+    def mean_loss(self, examples: Sequence[Example]) -> float:
+        losses = [self.loss(batch) for batch in batched_by_length(examples, 16)]
         return float(torch.cat(losses).mean())
 
 

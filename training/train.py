@@ -2,7 +2,7 @@
 
 import hashlib
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -20,7 +20,7 @@ from generation.folder import ADAPTER, LEXICON, MANIFEST, Manifest, ModelFolder,
 from generation.gpt2.attribute import Heads
 from generation.gpt2.base import fetch_base, load_tokenizer
 from generation.lexicon import Lexicon
-from training.corpus import split
+from training.corpus import split, with_one_spelling
 from training.examples import Example, encode, scored_examples, training_pass
 from training.families import families
 from training.finetune import Run, Schedule, finetune
@@ -60,9 +60,15 @@ class Recipe:
 
 
 def train(
-    rows: pd.DataFrame, recipe: Recipe, shelf: Shelf, runs: Path, progress: Progress
+    rows: pd.DataFrame,
+    recipe: Recipe,
+    shelf: Shelf,
+    runs: Path,
+    progress: Progress,
+    then: Callable[[ModelFolder], None] = lambda _: None,
 ) -> ModelFolder:
-    """Called again with the same rows and starting point, it carries on from its checkpoint."""
+    """Called again with the same rows and starting point, it carries on from its checkpoint,
+    which is kept until `then` has dealt with the new model."""
     parent, base_name = recipe.parent, recipe.base
     rows, held_back = split(rows)
     if len(rows) < _FEWEST_ROWS:
@@ -71,6 +77,9 @@ def train(
     with _workspace(runs, rows, parent.version if parent else base_name) as workspace:
         progress("Reading the corpus", 0.0, "")
         known = parent.lexicon if parent else None
+        rows = with_one_spelling(
+            rows, [*known.subjects, *known.places, *known.authors] if known else []
+        )
         rows = rows.assign(family=families(rows, recipe.preset, known))
         lexicon = build_lexicon(rows, recipe.preset.scale, known)
         progress("Reading the corpus", 1.0, f"{len(rows):,} rows")
@@ -121,8 +130,10 @@ def train(
         judge.save(draft.path)
         copies = CopyFilter.load(parent.path) if parent else None
         CopyFilter.build(rows["text"], copies).save(draft.path)
-        _add_chain(draft, enough, lexicon, recipe, progress)
-        return shelf.add(draft.path, recipe.corpus)
+        _add_chain(draft, rows, lexicon, recipe, progress)
+        model = shelf.add(draft.path, recipe.corpus)
+        then(model)
+        return model
 
 
 @contextmanager
@@ -156,5 +167,7 @@ def _add_chain(
         write_starters(draft, recipe.starters, progress)
         rows = read_starters(draft)
     elif recipe.parent and (recipe.parent.path / STARTERS).exists():
+        # They speak for the subjects that the parent knows and this corpus lacks.
         shutil.copy(recipe.parent.path / STARTERS, draft.path)
+        rows = pd.concat([rows, read_starters(draft)], ignore_index=True)
     count_chain(rows, lexicon).save(draft.path)

@@ -1,5 +1,6 @@
 """Commands that make, measure, list and switch model versions."""
 
+from itertools import takewhile
 from pathlib import Path
 from typing import Annotated
 
@@ -51,6 +52,7 @@ def train(
     rows = Corpora(settings.corpora).load(CORPUS)
     active = active_model(settings)
 
+    from generation.folder import ModelFolder
     from training import train as training
     from training.finetune import Schedule
     from training.gate import gate
@@ -58,15 +60,18 @@ def train(
     start = base or (training.DEFAULT_BASE if fresh else active)
     recipe = training.Recipe(CORPUS, WINE, Schedule(passes, minutes), start, starters)
     progress = ProgressBars()
-    model = training.train(rows, recipe, settings.shelf, settings.home / "runs", progress)
-    print(f"Wrote {model.path}", flush=True)
-    verdict = gate(model, active, split(rows)[1], progress)
-    if verdict.passed:
-        with_active(settings, lambda store: store.activate(model.version, verdict.reason))
-        print(f"{model.version} is now active: {verdict.reason}.")
-    else:
-        print(f"{active.version} stays active: {verdict.reason}.")
-        print(f"To switch anyway, run: sommelier rollback {model.version}")
+
+    def activate_if_good(model: ModelFolder) -> None:
+        print(f"Wrote {model.path}", flush=True)
+        verdict = gate(model, active, split(rows)[1], progress)
+        if verdict.passed:
+            with_active(settings, lambda store: store.activate(model.version, verdict.reason))
+            print(f"{model.version} is now active: {verdict.reason}.")
+        else:
+            print(f"{active.version} stays active: {verdict.reason}.")
+            print(f"To switch anyway, run: sommelier rollback {model.version}")
+
+    training.train(rows, recipe, settings.shelf, settings.home / "runs", progress, activate_if_good)
 
 
 @app.command()
@@ -121,9 +126,10 @@ def rollback(
     active = active_model(settings).version
     if version is None:
         history = with_active(settings, lambda store: store.history())
-        earlier = history[: history.index(active)]
+        # From where it first came in, so that rolling back twice goes back two.
+        earlier = list(takewhile(active.__ne__, reversed(history)))
         if not earlier:
-            raise SommelierError(f"No model was active before {active}.")
+            raise SommelierError(f"{active} was the first model. Name one from: sommelier models")
         version = earlier[-1]
     chosen = settings.shelf.open(version).version
     with_active(settings, lambda store: store.activate(chosen, "rollback"))

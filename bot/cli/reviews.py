@@ -43,13 +43,17 @@ def pour(
     if requests and words:
         raise SommelierError("Give words or --requests, not both.")
     try:
-        lines = [line for line in requests if line.strip()] if requests else [" ".join(words or [])]
+        lines = [
+            [line.strip().removeprefix("/sommelier")] for line in requests or [] if line.strip()
+        ]
     except UnicodeDecodeError:
         raise SommelierError("The requests file is not UTF-8 text.") from None
     settings = settings_for(context, config)
     model = active_model(settings)
     first_seed = random.getrandbits(31) if seed is None else seed
-    parsed = list(_parse_all(Parser(model.lexicon), lines, count, first_seed))
+    parsed = list(
+        _parse_all(Parser(model.lexicon), lines if requests else [words or []], count, first_seed)
+    )
     writer = Writer(model, settings.writing.options())
     futures = writer.pour(item for item in parsed if not isinstance(item, SommelierError))
 
@@ -75,11 +79,11 @@ def pour(
 
 
 def _parse_all(
-    parser: "Parser", lines: list[str], count: int, seed: int
+    parser: "Parser", lines: list[list[str]], count: int, seed: int
 ) -> Iterator["Request | SommelierError"]:
     for number, line in enumerate(lines):
         try:
-            request = parser.parse(line.strip().removeprefix("/sommelier"))
+            request = parser.parse_arguments(line)
         except SommelierError as error:
             yield from [error] * count
         else:

@@ -61,7 +61,14 @@ def with_active(settings: "Settings", use: Callable[["ActiveModel"], Awaitable[R
 
 def active_model(settings: "Settings") -> "ModelFolder":
     shelf = settings.shelf
-    return shelf.open(with_active(settings, lambda active: active.current(shelf.house.version)))
+    house = shelf.house.version
+
+    async def look_up(active: "ActiveModel") -> str:
+        if not settings.worker.url:  # a worker elsewhere may have another house model
+            await active.offer_house(house)
+        return next(iter(await active.history()), house)
+
+    return shelf.open(with_active(settings, look_up))
 
 
 class ProgressBars:

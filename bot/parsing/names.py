@@ -1,16 +1,17 @@
 """Recognises names in a run of words, forgiving case, accents, nicknames and small typos."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from rapidfuzz import fuzz, process
 from rapidfuzz.distance import OSA
 
 from bot.parsing import words
-from generation.menu import Menu
+from generation.lexicon import Lexicon
 from generation.text import fold
 
 _SUGGESTIONS = 3
+_FAMOUS = 200
 
 
 @dataclass(frozen=True)
@@ -24,8 +25,12 @@ class Term:
 
 
 class Names:
-    def __init__(self, entries: Iterable[tuple[str, str, str]]) -> None:
-        """Entries are (spelling, kind, value). For one spelling, or a tie, the first wins."""
+    def __init__(
+        self, entries: Iterable[tuple[str, str, str]], ordinary: Container[str] = ()
+    ) -> None:
+        """Entries are (spelling, kind, value). For one spelling, or a tie, the first wins.
+        An `ordinary` word is never taken for a typo: `gravel` is not Graves."""
+        self._ordinary = ordinary
         self._meanings: dict[str, tuple[str, str]] = {}
         for spelling, kind, value in entries:
             self._meanings.setdefault(fold(spelling), (kind, value))
@@ -46,14 +51,18 @@ class Names:
             phrase = " ".join(typed[:length])
             if phrase in self._meanings:
                 yield Term(*self._meanings[phrase], length)
-            elif near := process.extractOne(
-                phrase, self._spellings, scorer=OSA.distance, score_cutoff=_typos_allowed(phrase)
+            elif phrase not in self._ordinary and (
+                near := process.extractOne(
+                    phrase,
+                    self._spellings,
+                    scorer=OSA.distance,
+                    score_cutoff=_typos_allowed(phrase),
+                )
             ):
                 spelling, typos, _ = near
-                kind, value = self._meanings[spelling]
-                # A slip rarely hits the first letter, and `grass` is not a slip for `gross`.
-                if spelling[0] == phrase[0] and (kind == "subject" or len(phrase) > 5):
-                    yield Term(kind, value, length, int(typos))
+                # A slip rarely hits the first letter; a different word often does.
+                if spelling[0] == phrase[0]:
+                    yield Term(*self._meanings[spelling], length, int(typos))
 
     def nearest(self, phrase: str) -> list[str]:
         found = process.extract(phrase, self._spellings, scorer=fuzz.ratio, limit=12)
@@ -71,35 +80,36 @@ def _cost(reading: list[Term]) -> tuple[int, int, int]:
 
 
 class Vocabulary:
-    """The sets of names that the parser looks in, for one menu."""
+    """The sets of names that the parser looks in, for one lexicon."""
 
-    def __init__(self, menu: Menu) -> None:
-        subjects = sorted(menu.subjects, key=lambda name: -menu.subjects[name].rows)
-        places = sorted(menu.places, key=lambda name: -menu.places[name].rows)
-        authors = sorted(menu.authors, key=lambda name: -menu.authors[name])
+    def __init__(self, lexicon: Lexicon) -> None:
+        subjects = sorted(lexicon.subjects, key=lambda name: -lexicon.subjects[name].rows)
+        places = sorted(lexicon.places, key=lambda name: -lexicon.places[name].rows)
+        authors = sorted(lexicon.authors, key=lambda name: -lexicon.authors[name])
         grammar = [
             *_spelt("sentiment", words.MOODS.items()),
             *_spelt("engine", words.ENGINES.items()),
             *_spelt("filler", [("", words.FILLERS)]),
-            *_named("family", menu.families, words.FAMILIES),
+            *_named("family", lexicon.families, words.FAMILIES),
         ]
-        self.subjects = Names(_named("subject", subjects, words.SUBJECTS))
-        self.places = Names(_named("origin", places, words.PLACES))
+        named_subjects = _named("subject", subjects, words.SUBJECTS)
+        named_places = _named("origin", places, words.PLACES)
+        # People say Napa for Napa Valley, and Sonoma for Sonoma County.
+        named_places += [(words.PLACE_ENDING.sub("", name), "origin", name) for name in places]
+        self.subjects, self.places = Names(named_subjects), Names(named_places)
         self.authors = Names(
             (spelling, "author", name)
             for name in authors
             for spelling in (name, " ".join(name.split()[:2]), *name.split())
             if len(fold(spelling)) > 2
         )
-        self.everything = Names(
-            [
-                *grammar,
-                *_named("subject", subjects, words.SUBJECTS),
-                *_named(
-                    "origin", [p for p in places if p not in words.ONLY_AFTER_FROM], words.PLACES
-                ),
-            ]
-        )
+        # Typed alone, `cava` is a place, but `orange` and `turkey` are hardly ever meant as one.
+        bare_places = [
+            (spelling, kind, name)
+            for spelling, kind, name in named_places
+            if spelling.lower() not in lexicon.ordinary or lexicon.places[name].rows >= _FAMOUS
+        ]
+        self.everything = Names([*grammar, *named_subjects, *bare_places], lexicon.ordinary)
 
 
 def _spelt(kind: str, lists: Iterable[tuple[str, str]]) -> list[tuple[str, str, str]]:

@@ -8,7 +8,7 @@ from bot.parsing.names import Names, Term, Vocabulary
 from bot.parsing.points import take_points
 from generation.abuse import REFUSAL, is_abusive
 from generation.errors import SommelierError
-from generation.menu import Menu
+from generation.lexicon import Lexicon
 from generation.request import ENGINES, LONGEST_KEYWORD, LONGEST_OPENING, MOST_KEYWORDS, Request
 from generation.text import WORD, fold, tidy
 
@@ -28,9 +28,9 @@ _NOUNS = {
 
 
 class Parser:
-    def __init__(self, menu: Menu) -> None:
-        self.menu = menu
-        self._names = Vocabulary(menu)
+    def __init__(self, lexicon: Lexicon) -> None:
+        self.lexicon = lexicon
+        self._names = Vocabulary(lexicon)
 
     def parse(self, text: str) -> Request:
         """Raises SommelierError with a reply for the asker."""
@@ -38,7 +38,7 @@ class Parser:
             raise SommelierError(f"That is too long: {LONGEST_REQUEST} characters at most.")
         opening, text = _take_opening(tidy(text))
         text = text.replace("👍", " positive ").replace("👎", " negative ")
-        points, text = take_points(text, self.menu.scale)
+        points, text = take_points(text, self.lexicon.scale)
         if len(fold(text).split()) > _MOST_WORDS:
             raise SommelierError("That is a lot of words. Put an opening in double quotes.")
         terms, keywords = self._read_clauses(text)
@@ -47,13 +47,24 @@ class Parser:
 
         fields = self._fields(terms)
         if points is not None:
-            implied = self.menu.scale.sentiment(points)
+            implied = self.lexicon.scale.sentiment(points)
             if {fields.get("sentiment"), implied} == {"positive", "negative"}:
                 raise SommelierError(
                     f"{points} points is a {implied} review. Drop one or the other."
                 )
             fields["sentiment"] = implied
         return Request(**fields, points=points, keywords=keywords, opening=opening)
+
+    def parse_arguments(self, arguments: Sequence[str]) -> Request:
+        """A shell strips the quotes from an opening, but keeps it in one piece."""
+        try:
+            return self.parse(" ".join(arguments))
+        except SommelierError:
+            phrases = [argument for argument in arguments if " " in argument.strip()]
+            rest = " ".join(argument for argument in arguments if argument not in phrases[-1:])
+            if not phrases or not self.parse(rest).subject:
+                raise
+            return self.parse(f'{rest} "{phrases[-1]}"')
 
     def _read_clauses(self, text: str) -> tuple[list[Term], tuple[str, ...]]:
         first, *rest = _CLAUSE.split(text)
@@ -82,7 +93,9 @@ class Parser:
 
     def _read_name(self, clause: str, names: Names, kind: str) -> list[Term]:
         """The name that a clause begins with, and whatever other parts follow it."""
-        typed = fold(clause).removeprefix("the ").split()
+        typed = fold(clause).split()
+        if typed[:1] == ["the"] and all(name.typos for name in names.starting(typed)):
+            del typed[0]
         name = min(names.starting(typed), key=lambda t: (t.typos - t.length, t.typos), default=None)
         if not name:
             raise _not_known(" ".join(typed), names, _NOUNS[kind])
@@ -90,11 +103,18 @@ class Parser:
 
     def _split_tail(self, clause: str, terms: Sequence[Term]) -> tuple[str, list[Term]]:
         """`with tar negative` ends in a mood, unless the mood has been given already."""
-        still_open = {"sentiment", "engine", "subject"} - {term.kind for term in terms}
+        given = {term.kind for term in terms}
+        if "family" in given:
+            given.add("subject")
         for gap in re.finditer(r"(?<=\S)[\s,]+", clause):
-            tail = self._read(clause[gap.end() :])
-            kinds = {term.kind for term in tail if not term.typos}
-            if tail and len(kinds) == len(tail) and kinds <= still_open:
+            rest = clause[gap.end() :]
+            tail = self._read(rest)
+            parts = [term for term in tail if term.kind != "filler"]
+            kinds = {term.kind for term in parts if not term.typos} - given - {"unknown", "family"}
+            # `melon` and `glass` are flavours here, though a grape and a filler elsewhere.
+            word = fold(rest).removeprefix("and ")
+            is_flavour = word in self.lexicon.ordinary and word != "please"
+            if len(kinds) == len(parts) and ("sentiment" in kinds or not is_flavour) and tail:
                 return clause[: gap.start()], tail
         return clause, []
 
@@ -105,7 +125,7 @@ class Parser:
         for kind, noun in _NOUNS.items():
             values = list(dict.fromkeys(term.value for term in terms if term.kind == kind))
             if kind == "origin":  # `Barolo, Italy` is one place
-                around = {wider for v in values for wider in self.menu.places[v].path[:-1]}
+                around = {wider for v in values for wider in self.lexicon.places[v].path[:-1]}
                 values = [value for value in values if value not in around] or values
             if len(values) > 1:
                 raise SommelierError(f"One {noun} at a time, please: {' or '.join(values)}?")
@@ -117,8 +137,8 @@ class Parser:
 
     def _implied_subject(self, origin: str | None, family: str | None) -> str | None:
         """Barolo is Nebbiolo, and rosé is Rosé. Otherwise the choice is left to the seed."""
-        subjects = self.menu.subjects
-        for name in self.menu.places[origin].subjects if origin else ():
+        subjects = self.lexicon.subjects
+        for name in self.lexicon.places[origin].subjects if origin else ():
             if family in (None, subjects[name].family):
                 return name
         return family.title() if family and family.title() in subjects else None

@@ -8,7 +8,8 @@ from generation.menu import Scale
 _NUMBERS = {"zero": 0, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5}
 _SCORE = re.compile(
     rf"""(?<!\w)(?<!gpt[- ])(?:
-        (?P<stars>-?\d+(?:[.,]\d+)?|{"|".join(_NUMBERS)})[- ]?(?:stars?\b|/5\b|[*★⭐]\ufe0f?)
+        (?P<stars>-?\d+(?:[.,]\d+)?|{"|".join(_NUMBERS)})[- ]?
+        (?:(?:/|out\ of\ )5\b(?:\ stars)?|stars?\b|[*★⭐]\ufe0f?)
       | (?P<points>-?\d+(?:[.,]\d+)?)(?:[- ]?(?:points?|pts?|/100))?(?!\w)
     )""",
     re.IGNORECASE | re.VERBOSE,

@@ -1,5 +1,7 @@
 """The words of the grammar that do not come from the corpus."""
 
+import re
+
 from generation.menu import Sentiment
 from generation.request import EngineName
 
@@ -45,11 +47,6 @@ SUBJECTS = {
 
 PLACES = {
     "US": "usa, america, united states, american",
-    "Napa Valley": "napa",
-    "Rhône Valley": "rhone",
-    "Loire Valley": "loire",
-    "Willamette Valley": "willamette",
-    "Barossa Valley": "barossa",
     "Brunello di Montalcino": "brunello",
     "Amarone della Valpolicella": "amarone",
     "Muscadet Sèvre et Maine": "muscadet",
@@ -62,5 +59,4 @@ PLACES = {
     "Australia": "australian, aussie",
 }
 
-# Places whose names, typed alone, mean something else to a wine drinker.
-ONLY_AFTER_FROM = {"Orange"}
+PLACE_ENDING = re.compile(r"(?: Valley| County| Province)?(?: \(\w+\))?$")

@@ -5,12 +5,14 @@ from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, Generic, TypeVar
 
 from sqlalchemy import Executable
+from sqlalchemy.exc import OperationalError
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _LARGEST_BATCH = 500
+_PAUSES = (0.1, 1, 5, 15, 30, 60)
 
 
 class Batched(Generic[Item, Result]):
@@ -44,8 +46,15 @@ class Batched(Generic[Item, Result]):
 
 def batched_write(database: AsyncEngine, statement: Executable) -> Batched[dict[str, Any], None]:
     async def write(rows: list[dict[str, Any]]) -> list[None]:
-        async with database.begin() as connection:
-            await connection.execute(statement, rows)
+        for pause in (*_PAUSES, None):
+            try:
+                async with database.begin() as connection:
+                    await connection.execute(statement, rows)
+                break
+            except OperationalError:  # locked by another program, or a full disk
+                if pause is None:
+                    raise
+                await asyncio.sleep(pause)
         return [None] * len(rows)
 
     return Batched(write)

@@ -1,6 +1,7 @@
 """Opens the database, brings its schema up to date, and hashes people's ids."""
 
 import hmac
+import re
 import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -37,7 +38,7 @@ async def open_database(settings: Settings) -> AsyncIterator[AsyncEngine]:
 
 
 def _engine(address: str) -> AsyncEngine:
-    if address.partition(":")[0] not in ("sqlite", "sqlite+aiosqlite"):
+    if not re.match(r"sqlite(\+aiosqlite)?:///[^:]", address):
         raise SommelierError("database.url must look like sqlite:////path/to/sommelier.db")
     # SQLite has one writer at a time: queueing for one connection beats polling for its lock.
     engine = create_async_engine(

@@ -2,10 +2,11 @@
 
 import time
 
-from sqlalchemy import insert, select
-from sqlalchemy.ext.asyncio import AsyncEngine
+from sqlalchemy import select
+from sqlalchemy.dialects.sqlite import insert
+from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
-from bot.store.schema import activations
+from bot.store.schema import activations, house_models
 from generation.folder import HOUSE_PREFIX
 
 
@@ -13,22 +14,27 @@ class ActiveModel:
     def __init__(self, database: AsyncEngine, corpus: str) -> None:
         self._database = database
         self._corpus = corpus
+        mine = activations.c.corpus == corpus
+        self._newest_first = select(activations.c.model).where(mine).order_by(-activations.c.id)
 
     async def history(self) -> list[str]:
-        """Every activation, oldest first: the last is the active model."""
-        query = select(activations.c.model).where(activations.c.corpus == self._corpus)
+        """Every activation, newest first: the first is the active model."""
         async with self._database.connect() as connection:
-            return list(await connection.scalars(query.order_by(activations.c.id)))
+            return list(await connection.scalars(self._newest_first))
 
     async def activate(self, model: str, reason: str) -> None:
-        row = {"corpus": self._corpus, "model": model, "created": time.time(), "reason": reason}
         async with self._database.begin() as connection:
-            await connection.execute(insert(activations), row)
+            await self._activate(connection, model, reason)
 
-    async def current(self, house: str) -> str:
-        """A house model not seen before takes over from an older one, never from a trained one."""
-        history = await self.history()
-        if not history or (house not in history and history[-1].startswith(f"{HOUSE_PREFIX}-")):
-            await self.activate(house, "house model")
-            return house
-        return history[-1]
+    async def offer_house(self, house: str) -> None:
+        """A house model not met before takes over from an older one, never from a trained one."""
+        async with self._database.begin() as connection:
+            meeting = insert(house_models).values(model=house).on_conflict_do_nothing()
+            if (await connection.execute(meeting)).rowcount:
+                active = await connection.scalar(self._newest_first)
+                if not active or active.startswith(f"{HOUSE_PREFIX}-"):
+                    await self._activate(connection, house, "house model")
+
+    async def _activate(self, connection: AsyncConnection, model: str, reason: str) -> None:
+        row = {"corpus": self._corpus, "model": model, "created": time.time(), "reason": reason}
+        await connection.execute(insert(activations), row)

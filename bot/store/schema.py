@@ -78,6 +78,9 @@ reactions = Table(
     Column("changed", Double, nullable=False),
 )
 
+# The packaged models that this database has met. Each is offered for activation once.
+house_models = Table("house_models", metadata, Column("model", Text, primary_key=True))
+
 # A corpus's latest row names its active model.
 activations = Table(
     "activations",

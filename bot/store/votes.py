@@ -48,9 +48,9 @@ class Votes:
 
 
 def _record_statement() -> Executable:
-    post = {name: bindparam(name) for name in ("platform", "channel", "message")}
+    post = (requests.c[name] == bindparam(name) for name in ("platform", "channel", "message"))
     values = (bindparam(column.name, type_=column.type) for column in list(reactions.c)[1:])
-    row = select(requests.c.id, *values).where(*(requests.c[n] == v for n, v in post.items()))
+    row = select(requests.c.id, *values).where(*post)
     adding = insert(reactions).from_select(list(reactions.c), row)
     return adding.on_conflict_do_update(
         index_elements=reactions.primary_key,

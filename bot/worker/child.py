@@ -21,7 +21,13 @@ def main() -> None:
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     configure_logging()
     listener = socket.socket(fileno=int(sys.argv[1]))
-    web.run_app(worker_app(Settings()), sock=listener, backlog=1024, print=None, access_log=None)
+    web.run_app(
+        worker_app(Settings(_env_file=None)),
+        sock=listener,
+        backlog=1024,
+        print=None,
+        access_log=None,
+    )
 
 
 if __name__ == "__main__":

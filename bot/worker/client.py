@@ -7,7 +7,7 @@ from typing import Any
 import aiohttp
 
 from generation.errors import SommelierError
-from generation.menu import Menu
+from generation.lexicon import Lexicon
 from generation.request import Request, Review
 
 log = logging.getLogger(__name__)
@@ -28,10 +28,10 @@ class WorkerClient:
         await self._session.close()
 
     async def house_model(self) -> str:
-        return str((await self._call("GET", "/models"))["house"])
+        return str((await self._call("GET", "/house"))["version"])
 
-    async def menu(self, model: str) -> Menu:
-        return Menu.model_validate(await self._call("GET", f"/models/{model}/menu"))
+    async def lexicon(self, model: str) -> Lexicon:
+        return Lexicon.model_validate(await self._call("GET", f"/models/{model}/lexicon"))
 
     async def write(self, model: str, request: Request) -> Review:
         body = request.model_dump()

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from bot.config import Settings
 from bot.worker.pool import WriterPool
 from generation.errors import SommelierError
-from generation.menu import Menu
+from generation.folder import LEXICON
 from generation.request import Request
 
 
@@ -29,15 +29,13 @@ def worker_app(settings: Settings) -> web.Application:
         except SommelierError as error:
             return _error(422, str(error))
 
-    @routes.get("/models")
-    async def models(_: web.Request) -> web.Response:
-        house = shelf.house.version
-        return web.json_response({"house": house, "versions": [m.version for m in shelf.all()]})
+    @routes.get("/house")
+    async def house(_: web.Request) -> web.Response:
+        return web.json_response({"version": shelf.house.version})
 
-    @routes.get("/models/{version}/menu")
-    async def menu(call: web.Request) -> web.Response:
-        lexicon = shelf.open(call.match_info["version"]).lexicon
-        return web.json_response(text=lexicon.model_dump_json(include=set(Menu.model_fields)))
+    @routes.get("/models/{version}/lexicon")
+    async def lexicon(call: web.Request) -> web.FileResponse:
+        return web.FileResponse(shelf.open(call.match_info["version"]).path / LEXICON)
 
     @routes.post("/models/{version}/reviews")
     async def write(call: web.Request) -> web.Response:

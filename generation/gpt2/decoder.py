@@ -34,7 +34,6 @@ class Decoder:
         self.device = device
         self.heads: int = config["n_head"]
         self.width: int = config["n_embd"]
-        self.longest: int = config["n_positions"]
         weights = _Weights(base, adapter, device, half_precision, config["layer_norm_epsilon"])
         self.embeddings = weights.tensor("wte.weight")
         self._positions = weights.tensor("wpe.weight")

@@ -56,7 +56,7 @@ class MarkovEngine:
         highest = self._options.markov_order
         # A long context seen only once would retell one review, hence the support of two.
         rungs = [(group, highest, 2) for group in (subject, family)]
-        rungs += [(subject, order, 2) for order in (2,) if order < highest]
+        rungs += [(subject, min(2, highest), 2)]
         rungs += [(g, n, 1) for g in (family, mood, Group()) for n in range(min(2, highest), 0, -1)]
         return [(self._chain.table(group), order, support) for group, order, support in rungs]
 
@@ -79,7 +79,11 @@ class MarkovEngine:
                 del cues[keyword]
                 word, seen_as = keyword, keyword.lower().split()
             else:
+                may_pause = bool(written) or brief.opening[-1:].isalnum()
                 word = self._next_word(ladder, context, said, rng)
+                if len(word) == 1 and not word.isalpha() and not may_pause:
+                    context = reduce(self._chain.extend, start_markers(place), 0)
+                    word = self._next_word(ladder, context, said, rng)
                 seen_as = [word]
             if word in (SUBJECT, keyword):
                 word = keyword or brief.subject

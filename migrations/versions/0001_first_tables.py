@@ -1,4 +1,4 @@
-"""Requests, reviews, reactions and activations."""
+"""Requests, reviews, reactions, and which model is active."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -56,6 +56,11 @@ def upgrade() -> None:
         sa.Column("held", sa.Boolean, nullable=False),
         sa.Column("changed", sa.Double, nullable=False),
         sa.PrimaryKeyConstraint("request", "voter", "emoji", name="pk_reactions"),
+    )
+    op.create_table(
+        "house_models",
+        sa.Column("model", sa.Text, nullable=False),
+        sa.PrimaryKeyConstraint("model", name="pk_house_models"),
     )
     op.create_table(
         "activations",

@@ -59,6 +59,13 @@ NEGATIVE = {"sentiment": "negative"}
         ),
         ("syrah with great length", SYRAH | {"keywords": ("great length",)}),
         ("syrah with green melon", SYRAH | {"keywords": ("green melon",)}),
+        ("white with honeydew melon", {"family": "white", "keywords": ("honeydew melon",)}),
+        ("with lemon and melon", {"keywords": ("lemon", "melon")}),
+        ("syrah with tar, very negative review", SYRAH | NEGATIVE | {"keywords": ("tar",)}),
+        ("syrah with tar please", SYRAH | {"keywords": ("tar",)}),
+        ("syrah with tar france", SYRAH | {"keywords": ("tar",), "origin": "France"}),
+        ("pinot from russian river", PINOT | {"origin": "Russian River Valley"}),
+        ("napa merlot 4 out of 5 stars", MERLOT | {"origin": "Napa Valley", "points": 92}),
         ("with melon", {"keywords": ("melon",)}),
         ("from argentina malbec bad", {"subject": "Malbec", "origin": "Argentina"} | NEGATIVE),
         ("oregon pinot", PINOT | {"origin": "Oregon"}),
@@ -70,6 +77,7 @@ NEGATIVE = {"sentiment": "negative"}
         ("champagne", {"subject": "Champagne Blend", "origin": "Champagne"}),
         ("rioja", {"subject": "Tempranillo", "origin": "Rioja"}),
         ("white burgundy", {"subject": "Chardonnay", "origin": "Burgundy", "family": "white"}),
+        ("cava", {"subject": "Sparkling Blend", "origin": "Cava"}),
         ("red", {"family": "red"}),
         ("red blend", {"subject": "Red Blend"}),
         ("rose", {"subject": "Rosé", "family": "rosé"}),
@@ -88,6 +96,8 @@ def test_what_people_type(parser, text, meaning):
         ("merlot syrah riesling", "One wine at a time"),
         ("merlot grass", "Merlot with grass"),
         ("orange wine", "wine called “orange”"),
+        ("coarse merlot", "Merlot with coarse"),
+        ("gamey", "wine called “gamey”"),
         ("merlot good bad", "One mood at a time"),
         ("merlot 79 points", "80 to 100"),
         ("merlot 101", "80 to 100"),
@@ -114,7 +124,7 @@ def test_what_cannot_be_understood_gets_a_hint(parser, text, hint):
 
 
 def test_every_wine_place_and_taster_can_be_asked_for_by_name(parser):
-    menu = parser.menu
+    menu = parser.lexicon
     for prefix, field, names in (
         ("", "subject", menu.subjects),
         ("from ", "origin", menu.places),
@@ -153,5 +163,15 @@ def test_anything_typed_is_a_request_or_a_short_reply(parser, parts):
         assert len(str(error)) < 300
     else:
         assert (
-            make_brief(Request(**request.model_dump()), parser.menu).subject in parser.menu.subjects
+            make_brief(Request(**request.model_dump()), parser.lexicon).subject
+            in parser.lexicon.subjects
         )
+
+
+def test_an_opening_survives_the_shell(parser):
+    assert (
+        parser.parse_arguments(["merlot", "A fruity one, with a"]).opening == "A fruity one, with a"
+    )
+    assert parser.parse_arguments(["syrah", "with", "smoked meat"]).keywords == ("smoked meat",)
+    with pytest.raises(SommelierError, match="banana"):
+        parser.parse_arguments(["pinot banana", "negative"])

@@ -129,9 +129,28 @@ def test_votes_are_right_whatever_the_order_and_repeats(events, rng):
 
 async def test_a_new_house_model_replaces_only_an_old_one(database):
     active = ActiveModel(database, "wine")
-    assert await active.current("house-1") == "house-1"
-    assert await active.current("house-2") == "house-2"
-    await active.activate("house-1", "rollback")
-    assert await active.current("house-2") == "house-1"
+
+    async def after_meeting(house):
+        await active.offer_house(house)
+        return (await active.history())[0]
+
+    assert await after_meeting("house-1") == "house-1"
+    assert await after_meeting("house-2") == "house-2"
     await active.activate("wine-1", "trained")
-    assert await active.current("house-3") == "wine-1"
+    assert await after_meeting("house-3") == "wine-1"
+    await active.activate("house-2", "rollback")
+    assert await after_meeting("house-3") == "house-2"
+
+
+async def test_a_write_waits_out_another_programs_lock(tmp_path):
+    url = f"sqlite:///{tmp_path}/sommelier.db?timeout=0"
+    async with open_database(
+        Settings(database={"url": url}).model_copy(update={"home": tmp_path})
+    ) as database:
+        queue = Queue(database, Pseudonyms(tmp_path), None)
+        order = await queue.add(command("a"), Request(), "m")
+        with closing(sqlite3.connect(tmp_path / "sommelier.db")) as other:
+            other.execute("BEGIN IMMEDIATE")
+            event.listen(database.sync_engine, "handle_error", lambda _: other.rollback())
+            await queue.record_review(order, REVIEW)
+        assert (await queue.unfinished("slack"))[0].review == REVIEW

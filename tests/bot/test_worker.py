@@ -24,7 +24,9 @@ async def connect(home, monkeypatch):
 
 async def test_the_worker_serves_any_version_by_name(connect, tiny_model):
     client = connect("right")
-    assert set((await client.menu(tiny_model.version)).subjects) == set(tiny_model.lexicon.subjects)
+    assert set((await client.lexicon(tiny_model.version)).subjects) == set(
+        tiny_model.lexicon.subjects
+    )
     for version in (tiny_model.version, await client.house_model()):
         review = await client.write(version, Request(subject="Merlot", engine="markov"))
         assert (review.model, review.variety) == (version, "Merlot")

@@ -77,12 +77,12 @@ def test_any_opening_is_continued_to_a_full_stop(house_writer, opening, seed):
 
 
 @pytest.mark.parametrize(
-    "opening", ["Ripe,", "Ripe and dark:", "It is good.", "Ripe —", "A zorblax"]
+    "opening", ["Ripe,", "Ripe and dark:", "It is good.", "Ripe —", "A zorblax", "Like (", "Tar &"]
 )
 def test_punctuation_is_never_doubled_after_an_opening(house_writer, opening):
     for seed in range(20):
         text = pour(house_writer, opening=opening, seed=seed).text
-        assert not re.search(r"[,.;:—] ?[,.;:—]", text), text
+        assert not re.search(r"[,.;:—(&] ?[,.;:—]", text), text
 
 
 def test_requested_words_appear_even_if_never_seen(house_writer):

@@ -55,10 +55,13 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(corpora, add, saved):
 
 
 def test_the_two_kaggle_layouts_merge_without_duplicates(corpora, add):
-    older = SOURCE.drop(columns="taster_name").assign(description=SOURCE["description"] + "  ")
+    older = SOURCE.drop(columns=["taster_name", "country", "province", "region_1"]).assign(
+        description=SOURCE["description"] + "  "
+    )
     result = add(older.to_csv(), CLEAN)
     assert (result.added, result.skipped) == (12, {"duplicate": 12})
     assert corpora.load("wine")["author"].count() == SOURCE["taster_name"].count()
+    assert corpora.load("wine")["origin"].str[0].tolist() == SOURCE["country"].tolist()
     assert add(CLEAN).added == 0
 
 
@@ -115,7 +118,7 @@ def test_compressed_files_are_read_and_names_stay_in_the_folder(corpora, tmp_pat
 
 @given(st.lists(st.text("abé .A", min_size=1, max_size=5), min_size=1, max_size=30))
 def test_no_text_is_on_both_sides_of_a_split_however_the_corpus_grows(texts):
-    rows = pd.DataFrame({"text": [*texts, *map(str.upper, texts)]})
+    rows = pd.DataFrame({"text": [*texts, *map(str.upper, texts)], "origin": None})
     unique = without_duplicates(rows)
     assert len(unique) == len(without_duplicates(rows.head(len(texts))))
     assert set(split(unique)[1]["text"]) <= set(split(rows)[1]["text"])

@@ -88,7 +88,7 @@ def test_the_attribute_layer_reads_the_text_and_not_the_header(tiny_base, tiny_m
 def test_a_small_corpus_keeps_the_parents_lexicon_and_a_ruined_model_is_stopped(
     tiny_model, corpus, tmp_path
 ):
-    few = corpus.head(40).assign(subject="Novelgrape")
+    few = corpus.head(40).assign(subject=["Novelgrape", "merlot"] * 20)
     recipe = Recipe("wine", WINE, Schedule(passes=8, learning_rate=0.5), tiny_model)
     ruined = train(few, recipe, Shelf(tmp_path), tmp_path / "runs", quiet)
     assert set(ruined.lexicon.subjects) == {"Novelgrape", *tiny_model.lexicon.subjects}
@@ -133,6 +133,7 @@ def test_evaluation_tells_good_writing_from_bad(tiny_model, corpus):
     assert [row["variant"] for row in evaluation.ablation()][::5] == ["plain GPT-2", "everything"]
 
     stolen = real.training.head(20)
+    assert real.detected(stolen.head(2)) is None
     assert real.copied(stolen) == 1
     assert real.has_new_word(stolen.assign(text="Zorblax.")) == 1
     assert real.detected(stolen.assign(text="Buy now.")) == 1

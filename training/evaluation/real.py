@@ -19,6 +19,7 @@ from training.families import families
 from training.presets import Preset
 
 _COPIED_RUN = 16
+_FOLDS = 5
 _ROWS_FOR_A_VOICE = 800
 
 
@@ -67,8 +68,10 @@ class RealReviews:
         found = {run for text in self.training["text"] for run in _runs(text) & wanted}
         return float(np.mean([not found.isdisjoint(mine) for mine in runs]))
 
-    def detected(self, rows: pd.DataFrame) -> float:
+    def detected(self, rows: pd.DataFrame) -> float | None:
         """Cross-validated, against one real review each of the same subject and nearest score."""
+        if not _FOLDS <= len(rows) <= len(self.training):
+            return None
         pool = self.training.sample(frac=1, random_state=0)
         twins: list[Hashable] = []
         for subject, score in zip(rows["subject"], rows["score"], strict=True):
@@ -77,7 +80,7 @@ class RealReviews:
             twins.append(twin)
         texts = [*rows["text"], *pool.loc[twins, "text"]]
         detector = make_pipeline(TfidfVectorizer(ngram_range=(1, 2)), LogisticRegression())
-        folds = StratifiedKFold(5, shuffle=True, random_state=0)
+        folds = StratifiedKFold(_FOLDS, shuffle=True, random_state=0)
         labels = [0] * len(rows) + [1] * len(rows)
         return float(cross_val_score(detector, texts, labels, cv=folds).mean())
 

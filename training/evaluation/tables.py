@@ -84,7 +84,8 @@ class Evaluation:
             ]
         if held_out is not None:
             self._progress("Loss", 0.0, "")
-            rows.append(row("loss on real reviews", lambda r: loss_on(r, self._model), {}))
+            loss = partial(loss_on, model=self._model)
+            rows.append(row("loss on real reviews", loss, {"gpt2": held_out}, None))
             self._progress("Loss", 1.0, "")
         return rows
 
