@@ -8,7 +8,7 @@ class Steering:
     """PPLM's own settings, under the paper's meanings."""
 
     iterations: int = 1
-    step: float = 1.0
+    step: float = 4.0
     gamma: float = 1.0
     kl_scale: float = 0.1
     fusion: float = 0.8
@@ -28,7 +28,7 @@ class Shortcuts:
     tabulated: bool = True
     """Look up each token's attribute score, instead of running the model one token ahead."""
     word_starts_only: bool = True
-    fade: float = 0.2
+    fade: float = 0.3
     """The share of past perturbations forgotten at each token."""
     half_precision: bool = True
 

@@ -14,7 +14,7 @@ from generation.lexicon import Lexicon, name_forms
 from generation.text import FUNCTION_WORDS, WORD
 
 _LONGEST_EXAMPLE = 256
-_MOST_REPEATS = 3
+_MOST_REPEATS = 4
 _BATCHES_SORTED_TOGETHER = 100
 
 
@@ -50,7 +50,7 @@ def training_pass(
     """Every row once, and rows with rare scores more often, in batches of like length."""
     rng = random.Random(seed)
     frequency = rows.groupby("score")["score"].transform("size")
-    repeats = (frequency.median() / frequency).pow(0.5).clip(1, _MOST_REPEATS).astype(int)
+    repeats = (frequency.median() / frequency).pow(0.7).clip(1, _MOST_REPEATS).round().astype(int)
     drawn = rows.iloc[pd.RangeIndex(len(rows)).repeat(repeats.tolist())]
     headers = (random_header(row, lexicon, rng) for row in drawn.itertuples())
     examples = encode(tokenizer, headers, drawn["text"])

@@ -49,7 +49,6 @@ PLACES = {
     "US": "usa, america, united states, american",
     "Brunello di Montalcino": "brunello",
     "Amarone della Valpolicella": "amarone",
-    "Muscadet Sèvre et Maine": "muscadet",
     "Châteauneuf-du-Pape": "chateauneuf, cdp",
     "New Zealand": "nz",
     "France": "french",

@@ -4,6 +4,7 @@ A pen holds one draft and says which piece of text may come next. The guards hav
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 
 from generation.guards import own_words
@@ -13,8 +14,7 @@ from generation.text import FUNCTION_WORDS, SENTENCE_END, starts_sentence, takes
 
 _LETTERS = re.compile(r" ?[^\W\d_]+|'[a-z]+")
 _PUNCTUATION = frozenset(",.;:!?-—")
-_REPEAT_COST = 2.5
-_NEAR_REPEAT_COST = 6.0
+_REPEAT_COST = 4.0
 _NEAR = 3
 
 
@@ -39,7 +39,8 @@ class Pen:
         self._own = Spellings(own_words(brief))
         self._word = ""  # the one being written; a typed word is never extended
         self._known = dictionary.anywhere
-        self._first_pieces = words(brief.opening)  # each word's first piece stands for it
+        self._stems = list(map(_stem, words(brief.opening)))  # of each word's first piece
+        self._uses = Counter(self._stems)
         self._triples: set[tuple[str, ...]] = set()
 
     @property
@@ -48,7 +49,7 @@ class Pen:
 
     @property
     def word_count(self) -> int:
-        return len(self._first_pieces)
+        return len(self._stems)
 
     def allows(self, piece: str) -> bool:
         if self._extends_word(piece):
@@ -63,15 +64,15 @@ class Pen:
             and (word == piece) == takes_no_space(self.text)
             and (word in self._known_next().begun or word in self._own.begun)
             and (word[0].isupper() or not starts_sentence(self.text))
-            and (*self._first_pieces[-2:], word.lower()) not in self._triples
+            and (*self._stems[-2:], _stem(word)) not in self._triples
         )
 
     def cost(self, piece: str) -> float:
         """Nats to take off a piece for saying something again."""
-        word = piece[1:].lower()
-        if not piece.startswith(" ") or word not in self._first_pieces or word in FUNCTION_WORDS:
+        stem = _stem(piece[1:])
+        if not piece.startswith(" ") or not self._uses[stem] or piece[1:].lower() in FUNCTION_WORDS:
             return 0.0
-        return _NEAR_REPEAT_COST if word in self._first_pieces[-_NEAR:] else _REPEAT_COST
+        return _REPEAT_COST * (self._uses[stem] + (stem in self._stems[-_NEAR:]))
 
     def write(self, piece: str) -> None:
         if self._extends_word(piece):
@@ -80,8 +81,9 @@ class Pen:
             self._word = ""
         else:
             self._word, self._known = piece.removeprefix(" "), self._known_next()
-            self._first_pieces.append(self._word.lower())
-            self._triples.add(tuple(self._first_pieces[-3:]))
+            self._stems.append(_stem(self._word))
+            self._uses[self._stems[-1]] += 1
+            self._triples.add(tuple(self._stems[-3:]))
         self.text = (self.text + piece).lstrip()
 
     def _extends_word(self, piece: str) -> bool:
@@ -92,3 +94,7 @@ class Pen:
 
     def _known_next(self) -> Spellings:
         return self._dictionary.opening if starts_sentence(self.text) else self._dictionary.anywhere
+
+
+def _stem(piece: str) -> str:
+    return piece.lower().removesuffix("s") if len(piece) > 3 else piece.lower()

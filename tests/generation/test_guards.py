@@ -117,3 +117,10 @@ def test_the_pen_allows_only_what_could_pass(dictionary, pieces, allowed, refuse
     for piece in pieces:
         pen.write(piece)
     assert [piece for piece in allowed + refused if pen.allows(piece)] == allowed
+
+
+def test_the_pen_charges_for_repeats_and_more_for_near_ones(dictionary):
+    pen = Pen(
+        PINOT.model_copy(update={"opening": "Tobacco leads the way to the hints of"}), dictionary
+    )
+    assert pen.cost(" hint") > pen.cost(" tobacco") > pen.cost(" plum") == pen.cost(" the") == 0

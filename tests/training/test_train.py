@@ -120,7 +120,7 @@ def test_headers_drop_parts_and_call_only_plain_reviews_plain(rows, tiny_model):
 def test_rare_scores_are_drawn_more_often(rows, tiny_base, tiny_model):
     skewed = pd.concat([rows.head(200).assign(score=88), rows.tail(5).assign(score=80)])
     batches = training_pass(load_tokenizer(tiny_base), skewed, tiny_model.lexicon, 16, 0)
-    assert sum(map(len, batches)) == 200 + 3 * 5
+    assert sum(map(len, batches)) == 200 + 4 * 5
 
 
 def test_evaluation_tells_good_writing_from_bad(tiny_model, corpus):
