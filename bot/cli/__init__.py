@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that `--help` is quick."""
 
+import io
 import os
 import sys
 
@@ -29,6 +30,8 @@ def _before_any_command(context: typer.Context, config: Config = None) -> None:
 
 def main() -> None:
     os.umask(0o077)  # everything written is state, and private to its owner
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     try:
         app(prog_name="sommelier")
     except (SommelierError, OSError) as error:

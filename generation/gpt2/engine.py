@@ -89,6 +89,9 @@ class Gpt2Engine:
             raise SommelierError("That opening is too long for GPT-2. Shorten it.")
         typed = len(self._spell(brief.opening))
         wanted = {k: self._spell(k) for k in missing_keywords(brief.opening, brief.keywords)}
+        for keyword, tokens in wanted.items():
+            if any("\ufffd" in self._pieces[token] for token in tokens):  # part of a letter
+                raise SommelierError(f"GPT-2 cannot spell “{keyword}”. The markov engine can.")
         seeds = [(job.seed, draft) for draft in range(self._options.drafts)]
         rows = [Row(list(prompt), brief.score, list(wanted.values())) for _ in seeds]
         self.batch.add(rows, typed)

@@ -35,9 +35,12 @@ def test_a_crowd_comes_back_in_order_and_a_bad_request_fails_alone(tiny_model):
     requests[4] = Request(subject="Malbec")
     requests[5] = Request(opening="🍷" * 200)
     requests[6] = Request(opening="Sh1t")
+    requests[7] = Request(keywords=("вино",))
     futures = list(Writer(tiny_model, Options(rows=8)).pour(requests))
-    assert [f.result().seed for f in futures if not f.exception()] == [0, 1, 2, 3, 7, 8, 9, 10, 11]
-    for future, reason in zip(futures[4:], ["know Malbec", "too long", "won't"], strict=False):
+    assert [f.result().seed for f in futures if not f.exception()] == [0, 1, 2, 3, 8, 9, 10, 11]
+    for future, reason in zip(
+        futures[4:], ["know Malbec", "too long", "won't", "cannot spell"], strict=False
+    ):
         assert reason in str(future.exception())
 
 
