@@ -20,7 +20,9 @@ class Draft:
     tokens: int
     steered_tokens: int
     merit: float
-    """Higher is better. Comparable only among one job's drafts."""
+    """Higher is better. Comparable only among drafts for one brief."""
+    off_mood: bool = False
+    """The engine doubts that it has the mood asked for, and would like another try."""
 
 
 class Engine(Protocol):

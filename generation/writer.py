@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 
 STAND_IN_NOTICE = "GPT-2 could not be loaded, so the Markov sommelier wrote this one."
 _MOST_ROUNDS: dict[EngineName, int] = {"gpt2": 6, "markov": 40}
+_ROUNDS_FOR_MOOD = 3
 _SECONDS_BEFORE_RELOAD = 600
 _READ_AHEAD = 256
 
@@ -36,6 +37,7 @@ class _Ticket:
     future: Future[Review]
     rounds: int = 0
     started: float = 0.0
+    reserve: list[Draft] = field(default_factory=list)
 
 
 @dataclass
@@ -128,11 +130,12 @@ class Writer:
             station.running[job] = ticket
 
     def _release(self, station: _Station, ticket: _Ticket, drafts: list[Draft]) -> None:
-        for draft in sorted(drafts, key=lambda draft: -draft.merit):
-            if not any(self._guards.faults(draft.text, ticket.brief)):
-                ticket.future.set_result(self._review(ticket, draft))
-                return
-        if ticket.rounds < _MOST_ROUNDS[ticket.engine]:
+        ranked = sorted([*drafts, *ticket.reserve], key=lambda draft: -draft.merit)
+        best = next((d for d in ranked if not any(self._guards.faults(d.text, ticket.brief))), None)
+        if best and not (best.off_mood and ticket.rounds < _ROUNDS_FOR_MOOD):
+            ticket.future.set_result(self._review(ticket, best))
+        elif ticket.rounds < _MOST_ROUNDS[ticket.engine]:
+            ticket.reserve = [best] if best else []
             station.waiting.appendleft(ticket)
         else:
             reason = "No draft was good enough to pour. Try again, or ask for a little less."

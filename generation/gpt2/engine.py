@@ -60,7 +60,7 @@ class Gpt2Engine:
         adapter = model.path / ADAPTER if options.adapter else None
         decoder = Decoder(base, adapter, device, options.shortcuts.half_precision)
         heads = Heads.load(model.path, device)
-        self._spread = float(heads.spread)
+        self._spread, self._scale = float(heads.spread), model.lexicon.scale
         starts_word = torch.tensor([piece.startswith(" ") for piece in self._pieces], device=device)
         self.batch = Batch(decoder, heads, starts_word, options.steering, options.shortcuts)
         self._candidates: dict[Row, _Candidate] = {}
@@ -168,12 +168,20 @@ class Gpt2Engine:
         progress = self._jobs[candidate.job]
         progress.unfinished -= 1
         if complete:
-            miss = abs(row.predicted_score - candidate.job.brief.score) / self._spread
-            merit = _FLUENCY_WEIGHT * candidate.log_prob / candidate.tokens - miss
-            tokens = candidate.typed + candidate.tokens
-            progress.drafts.append(
-                Draft(candidate.pen.text, tokens, candidate.steered_tokens, merit)
-            )
+            progress.drafts.append(self._draft(candidate, row.predicted_score))
+
+    def _draft(self, candidate: _Candidate, predicted: float) -> Draft:
+        brief, is_picking = candidate.job.brief, self._options.drafts > 1
+        miss = abs(predicted - brief.score) / self._spread
+        return Draft(
+            text=candidate.pen.text,
+            tokens=candidate.typed + candidate.tokens,
+            steered_tokens=candidate.steered_tokens,
+            merit=_FLUENCY_WEIGHT * candidate.log_prob / candidate.tokens - miss,
+            off_mood=is_picking
+            and miss > 1
+            and self._scale.sentiment(predicted) != brief.sentiment,
+        )
 
     def _spell(self, text: str) -> list[int]:
         return list(self._tokenizer.encode(f" {text}").ids) if text else []

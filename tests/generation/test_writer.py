@@ -3,9 +3,11 @@ import shutil
 
 import pytest
 
+from generation.engine import Draft
 from generation.errors import SommelierError
 from generation.folder import MANIFEST, ModelFolder, Shelf
 from generation.gpt2.batch import Batch
+from generation.gpt2.engine import Gpt2Engine
 from generation.guards import Guards
 from generation.options import Options
 from generation.request import Request, make_brief
@@ -55,6 +57,18 @@ def test_a_draft_that_fails_a_guard_is_never_poured(tiny_writer, monkeypatch):
     monkeypatch.setattr(Guards, "faults", lambda *_: iter(["stutter"]))
     with pytest.raises(SommelierError, match="No draft"):
         pour(tiny_writer)
+
+
+@pytest.mark.parametrize(
+    ("rounds", "poured"),
+    [([(1, True), (2, False)], 1), ([(1, True), (3, True), (2, True)], 1), ([(1, False)], 0)],
+)
+def test_an_off_mood_draft_is_poured_only_after_more_tries(tiny_model, monkeypatch, rounds, poured):
+    drafts = iter(Draft("Thin and sour.", n, 0, *verdict) for n, verdict in enumerate(rounds))
+    monkeypatch.setattr(Gpt2Engine, "_draft", lambda *_: next(drafts))
+    monkeypatch.setattr(Guards, "faults", lambda *_: iter([]))
+    assert pour(Writer(tiny_model, Options(drafts=1)), seed=1).tokens == poured
+    assert next(drafts, None) is None
 
 
 def test_an_engine_that_crashes_fails_its_requests_and_starts_afresh(tiny_model, monkeypatch):
