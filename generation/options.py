@@ -30,17 +30,19 @@ class Shortcuts:
     word_starts_only: bool = True
     fade: float = 0.3
     """The share of past perturbations forgotten at each token."""
+    ease: float = 3.0
+    """Steps shrink once the text is within this many of the layer's errors of its goal."""
     half_precision: bool = True
 
 
-NO_SHORTCUTS = Shortcuts(None, None, False, False, 0.0, False)
+NO_SHORTCUTS = Shortcuts(None, None, False, False, 0.0, 0.0, False)
 
 
 @dataclass(frozen=True)
 class Options:
     drafts: int = 4
     """How many candidates are written for each review."""
-    temperature: float = 0.9
+    temperature: float = 0.85
     markov_order: int = 3
     rows: int = 64
     """The most GPT-2 candidates in one step."""

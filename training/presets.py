@@ -56,6 +56,6 @@ WINE = Preset(
         low=80,
         high=100,
         moods={"negative": (80, 83), "neutral": (86, 89), "positive": (92, 100)},
-        typical={"negative": (80, 82), "neutral": (87, 88), "positive": (94, 96)},
+        typical={"negative": (80, 82), "neutral": (88, 89), "positive": (94, 96)},
     ),
 )

@@ -18,6 +18,7 @@ from generation.gpt2.linear import frozen_linear
 from generation.options import Shortcuts, Steering
 
 _CACHE_GROWTH = 64
+_TOKENS_BEFORE_INSISTING = 50
 
 
 @dataclass(eq=False)
@@ -153,7 +154,7 @@ class Batch:
                 loss = pplm.loss(log_probs, plain.unsteered, predicted, goal, steering)
                 gradient = torch.stack(torch.autograd.grad(loss.sum(), layers))
             step, norms = pplm.descent(gradient, norms, goal, steering)
-            past += step
+            past += step * self._urgency(predicted, goal, scored)[:, None, None, None, None]
         for row, row_norms in zip(self.rows, norms.T.tolist(), strict=True):
             row.gradient_norms = row_norms
 
@@ -162,6 +163,15 @@ class Batch:
             return Choices(plain.tokens, fused, plain.unsteered, ~unused)
         steerable = plain.steerable | self._starts_word[plain.tokens]
         return Choices(plain.tokens, _only(steerable, fused, plain), plain.unsteered, steerable)
+
+    def _urgency(self, predicted: Tensor, goal: pplm.Goal, written: Tensor) -> Tensor:
+        """Pushing a text that is already on course only makes it gush, and pushing for words
+        from the start crams them into the first phrase."""
+        if not self._shortcuts.ease:
+            return torch.ones_like(predicted)
+        distance = (predicted - goal.score).abs() / (self._shortcuts.ease * goal.spread)
+        lateness = (written + 1) / _TOKENS_BEFORE_INSISTING
+        return torch.where(goal.in_bag.any(-1), lateness, distance.nan_to_num(1.0)).clamp(max=1.0)
 
     def _next_score(
         self, probs: Tensor, tokens: Tensor, embeddings: Tensor, at: Positions

@@ -97,4 +97,5 @@ class Pen:
 
 
 def _stem(piece: str) -> str:
-    return piece.lower().removesuffix("s") if len(piece) > 3 else piece.lower()
+    """Crude, but enough to see `hints` in `hint` and `intensely` in `intense`."""
+    return piece.lower().removesuffix("s")[:5] if len(piece) > 3 else piece.lower()

@@ -142,6 +142,18 @@ def test_steering_moves_probability_between_word_starts_only(new_batch, spell):
     assert choices.log_probs.exp().sum() == pytest.approx(1, abs=1e-5)
 
 
+def test_steering_eases_off_near_its_goal(new_batch, spell):
+    def push(distance):
+        prompt = [0, *spell(" red Merlot: This Merlot is")]
+        batch, probe = new_batch(Steering(), replace(FLOAT32, ease=50.0)), Row(list(prompt))
+        batch.add([probe], typed=3)
+        batch.add([Row(prompt, probe.predicted_score + distance)], typed=3)
+        choices = batch.step()
+        return (choices.log_probs - choices.unsteered)[1].abs().max()
+
+    assert push(5) < push(500) / 2
+
+
 def test_the_bag_of_words_raises_its_word(new_batch, heads, spell):
     (fig,), size = spell(" fig"), len(heads.token_scores)
     batch = new_batch(Steering(), FLOAT32)
