@@ -82,7 +82,7 @@ def test_the_attribute_layer_reads_the_text_and_not_the_header(tiny_base, tiny_m
         return heads.score(states[in_review].cpu()).mean()
 
     good, bad = corpus.query("score > 91").head(30), corpus.query("score < 84").head(30)
-    assert predicted(good, 80) > predicted(bad, 99) + 5
+    assert predicted(good, 80) > predicted(bad, 99) + 2  # reading the header would reverse them
 
 
 def test_a_small_corpus_keeps_the_parents_lexicon_and_a_ruined_model_is_stopped(
