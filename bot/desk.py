@@ -34,13 +34,13 @@ class Desk:
     ) -> None:
         self._queue, self._active, self._worker = queue, active, worker
         self._dispatcher = dispatcher
-        self._menu = Batched(self._look_up_menu)
+        self._active_parser = Batched(self._look_up_parser)
         self._parsers: dict[str, Parser] = {}
 
     async def open(self) -> str:
         """Waits for the worker. Returns the active model."""
         await self._active.offer_house(await self._worker.house_model())
-        return (await self._menu(None))[0]
+        return (await self._active_parser(None))[0]
 
     async def receive(self, command: Command, respond: Responder) -> None:
         # Not cancelled when late: a commit that is cut short may still land, and be served.
@@ -71,7 +71,7 @@ class Desk:
     async def _take(self, command: Command) -> Reply | Order | None:
         """A private reply, a queued order, or None for a command that was delivered twice."""
         try:
-            model, parser = await self._menu(None)
+            model, parser = await self._active_parser(None)
             match fold(command.text[:100]).split():
                 case ["help", "tasters" | "taster"] | ["tasters"]:
                     return replies.tasters(parser.lexicon)
@@ -84,7 +84,7 @@ class Desk:
             log.error("Cannot queue a request: %s", error.args[0])
             return _BUSY
 
-    async def _look_up_menu(self, askers: list[None]) -> list[tuple[str, Parser]]:
+    async def _look_up_parser(self, askers: list[None]) -> list[tuple[str, Parser]]:
         """Asked for each command, so that a model activated by another process is used at once."""
         model = (await self._active.history())[0]
         if model not in self._parsers:

@@ -35,7 +35,15 @@ class Shortcuts:
     half_precision: bool = True
 
 
-NO_SHORTCUTS = Shortcuts(None, None, False, False, 0.0, 0.0, False)
+NO_SHORTCUTS = Shortcuts(
+    layers=None,
+    tokens=None,
+    tabulated=False,
+    word_starts_only=False,
+    fade=0.0,
+    ease=0.0,
+    half_precision=False,
+)
 
 
 @dataclass(frozen=True)

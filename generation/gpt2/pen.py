@@ -4,7 +4,6 @@ A pen holds one draft and says which piece of text may come next. The guards hav
 """
 
 import re
-from collections import Counter
 from collections.abc import Iterable
 
 from generation.guards import own_words
@@ -40,7 +39,6 @@ class Pen:
         self._word = ""  # the one being written; a typed word is never extended
         self._known = dictionary.anywhere
         self._stems = list(map(_stem, words(brief.opening)))  # of each word's first piece
-        self._uses = Counter(self._stems)
         self._triples: set[tuple[str, ...]] = set()
 
     @property
@@ -70,9 +68,13 @@ class Pen:
     def cost(self, piece: str) -> float:
         """Nats to take off a piece for saying something again."""
         stem = _stem(piece[1:])
-        if not piece.startswith(" ") or not self._uses[stem] or piece[1:].lower() in FUNCTION_WORDS:
+        if (
+            not piece.startswith(" ")
+            or stem not in self._stems
+            or piece[1:].lower() in FUNCTION_WORDS
+        ):
             return 0.0
-        return _REPEAT_COST * (self._uses[stem] + (stem in self._stems[-_NEAR:]))
+        return _REPEAT_COST * (self._stems.count(stem) + (stem in self._stems[-_NEAR:]))
 
     def write(self, piece: str) -> None:
         if self._extends_word(piece):
@@ -82,7 +84,6 @@ class Pen:
         else:
             self._word, self._known = piece.removeprefix(" "), self._known_next()
             self._stems.append(_stem(self._word))
-            self._uses[self._stems[-1]] += 1
             self._triples.add(tuple(self._stems[-3:]))
         self.text = (self.text + piece).lstrip()
 
