@@ -17,6 +17,7 @@ from training.network import Network
 
 _WARM_UP_STEPS = 20
 _COOL_DOWN_SHARE = 0.6
+_WHOLE_VOCABULARY_EVERY = 8
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,9 @@ def finetune(
         factor = min((run.steps + 1) / _WARM_UP_STEPS, 1.0, (1 - done) / _COOL_DOWN_SHARE)
         optimizer.param_groups[0]["lr"] = schedule.learning_rate * factor
 
-        loss = network.loss(batches[index], vocabulary).mean()
+        # Without these steps nothing would push down the tokens outside the vocabulary.
+        whole = run.steps % _WHOLE_VOCABULARY_EVERY == 0
+        loss = network.loss(batches[index], None if whole else vocabulary).mean()
         torch.autograd.backward(loss)
         torch.nn.utils.clip_grad_norm_(parameters, 1.0, error_if_nonfinite=True)
         optimizer.step()

@@ -4,7 +4,7 @@ import hashlib
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -103,7 +103,10 @@ def train(
         checkpoint = workspace / "checkpoint.safetensors"
         if checkpoint.exists():
             progress("Resuming from a checkpoint", 1.0, "")
-        run = finetune(network, batches, vocabulary, recipe.schedule, checkpoint, show)
+        schedule = recipe.schedule
+        if parent:  # the full rate would first undo some of what the parent learned
+            schedule = replace(schedule, learning_rate=schedule.learning_rate / 2)
+        run = finetune(network, batches, vocabulary, schedule, checkpoint, show)
         metrics = {"rows": len(rows), "passes": earlier_passes + run.passes}
         metrics |= {"minutes": run.seconds / 60, "tokens": run.tokens}
         if len(held_back):
