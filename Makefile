@@ -16,7 +16,7 @@ lint: install
 	$(BIN)/lint-imports --no-cache
 
 benchmark: install
-	$(BIN)/python -m benchmarks.speed
+	$(BIN)/python -m benchmarks $(ARGS)
 
 install: .venv/installed
 

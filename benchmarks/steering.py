@@ -3,7 +3,7 @@
     python -m benchmarks.steering
 
 There is no score in the header and no picking. To fit in minutes, the published settings run
-batched over the 40 likeliest tokens, with float16 weights; the other shortcuts are off.
+batched over the 40 likeliest tokens, with low-precision products; the other shortcuts are off.
 """
 
 import math
@@ -30,7 +30,7 @@ def main(pairs: Annotated[int, typer.Option(min=2)] = 8) -> None:
         for mood in ("positive", "negative")
     ]
     served = Options(score_in_header=False, drafts=1)
-    exact = replace(NO_SHORTCUTS, tokens=40, half_precision=True)
+    exact = replace(NO_SHORTCUTS, tokens=40, low_precision=True)
     variants = {
         "unsteered": replace(served, steering=None),
         "fast path": served,

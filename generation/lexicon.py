@@ -4,8 +4,15 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
+from pydantic import Field
+
 from generation.menu import Menu
 from generation.text import WORD, starts_sentence
+
+# Leaving a-z words to the regex engine makes finding names several times faster.
+_NOT_PLAINLY_LOWER = re.compile(
+    rf"(?<![^\W\d_])(?<![^\W\d_]')(?![a-z']++(?![^\W\d_])){WORD.pattern}"
+)
 
 
 class Lexicon(Menu):
@@ -13,6 +20,8 @@ class Lexicon(Menu):
     """Ordinary words, in lower case and sorted."""
     phrases: list[str]
     """Ordinary things that are spelt with a capital: `French oak`, `Meyer lemon`."""
+    compounds: list[str] = Field(default_factory=list)
+    """Ordinary words that go together with hyphens: `full-bodied`."""
 
     @cached_property
     def ordinary(self) -> frozenset[str]:
@@ -25,7 +34,7 @@ class Lexicon(Menu):
     def names_in(self, text: str) -> Iterator[re.Match[str]]:
         """Capitalised words that neither a sentence's start nor a stock phrase explains."""
         phrase_end = 0
-        for word in WORD.finditer(text):
+        for word in _NOT_PLAINLY_LOWER.finditer(text):
             if word[0].islower() or word[0] == "I" or word.start() < phrase_end:
                 continue
             if phrase := self._phrase.match(text, word.start()):

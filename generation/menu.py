@@ -1,5 +1,6 @@
 """What can be asked of a model: its subjects, places, authors and scale of scores."""
 
+from functools import cached_property
 from typing import Literal, get_args
 
 from pydantic import BaseModel
@@ -45,6 +46,6 @@ class Menu(BaseModel):
     places: dict[str, Place] = {}
     authors: dict[str, int] = {}
 
-    @property
+    @cached_property
     def families(self) -> list[str]:
         return sorted({subject.family for subject in self.subjects.values() if subject.family})

@@ -8,7 +8,7 @@ class Steering:
     """PPLM's own settings, under the paper's meanings."""
 
     iterations: int = 1
-    step: float = 4.0
+    step: float = 16.0
     gamma: float = 1.0
     kl_scale: float = 0.1
     fusion: float = 0.8
@@ -21,7 +21,7 @@ PUBLISHED_SENTIMENT = Steering(iterations=10, step=0.04, gamma=1.0, kl_scale=0.0
 class Shortcuts:
     """Where the fast path departs from published PPLM."""
 
-    layers: int | None = 2
+    layers: int | None = 1
     """Perturb only this many layers, from the top."""
     tokens: int | None = 40
     """Weigh only this many of the likeliest tokens, out of those that the corpus uses."""
@@ -32,7 +32,8 @@ class Shortcuts:
     """The share of past perturbations forgotten at each token."""
     ease: float = 3.0
     """Steps shrink once the text is within this many of the layer's errors of its goal."""
-    half_precision: bool = True
+    low_precision: bool = True
+    """Multiply in int8 on a CPU and in bfloat16 on a GPU, where the hardware can."""
 
 
 NO_SHORTCUTS = Shortcuts(
@@ -42,7 +43,7 @@ NO_SHORTCUTS = Shortcuts(
     word_starts_only=False,
     fade=0.0,
     ease=0.0,
-    half_precision=False,
+    low_precision=False,
 )
 
 
@@ -52,8 +53,8 @@ class Options:
     """How many candidates are written for each review."""
     temperature: float = 0.85
     markov_order: int = 3
-    rows: int = 64
-    """The most GPT-2 candidates in one step."""
+    rows: int | None = None
+    """The most GPT-2 candidates in one step. By default, what suits the device."""
     steering: Steering | None = Steering()
     shortcuts: Shortcuts = Shortcuts()
     score_in_header: bool = True

@@ -76,7 +76,8 @@ def make_brief(request: Request, menu: Menu) -> Brief:
     subject = menu.subjects[name]
     family = request.family or subject.family
     place = request.origin
-    if not place and subject.origins and family == subject.family:
+    # A drawn place brings the voice of whoever reviews it, which would drown an author's.
+    if not (place or request.author) and subject.origins and family == subject.family:
         place = _draw(subject.origins, rng)
     exact = request.points
     score = rng.randint(*menu.scale.typical[request.sentiment]) if exact is None else exact

@@ -4,6 +4,7 @@ import re
 import unicodedata
 
 WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)?")
+COMPOUND = re.compile(r"\b[^\W\d_]+(?:-[^\W\d_]+)+")
 SENTENCE_END = re.compile(r"""[.!?]["”')]?$""")
 _SENTENCE_GAP = re.compile(r"""(?<=[.!?])\s+|(?<=[.!?]["”')])\s+""")
 # Terminal colours, control characters, direction overrides and halves of characters.

@@ -49,7 +49,7 @@ def finetune(
     vocabulary: Tensor,
     schedule: Schedule,
     checkpoint: Path,
-    on_step: Callable[[Run], None],
+    on_step: Callable[[Run], object],
 ) -> Run:
     parameters = list(network.trainable.values())
     optimizer = torch.optim.AdamW(parameters, betas=(0.9, 0.99), weight_decay=0.01)

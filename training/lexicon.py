@@ -9,7 +9,7 @@ import pandas as pd
 
 from generation.lexicon import Lexicon
 from generation.menu import Place, Scale, Subject
-from generation.text import FUNCTION_WORDS, WORD, sentences
+from generation.text import COMPOUND, FUNCTION_WORDS, WORD, sentences
 
 Entry = TypeVar("Entry", Subject, Place)
 
@@ -25,6 +25,7 @@ def build_lexicon(rows: pd.DataFrame, scale: Scale, inherited: Lexicon | None = 
     name_words = set(WORD.findall(" ".join([*subjects, *places])))
     words = _ordinary_words(rows["text"], name_words)
     phrases = _stock_phrases(rows["text"], name_words)
+    compounds = _compounds(rows["text"], words)
     if inherited:
         for name in subjects.keys() & inherited.subjects.keys():
             subjects[name].origins = subjects[name].origins or inherited.subjects[name].origins
@@ -33,6 +34,7 @@ def build_lexicon(rows: pd.DataFrame, scale: Scale, inherited: Lexicon | None = 
         authors |= Counter(inherited.authors)
         words |= inherited.ordinary
         phrases |= set(inherited.phrases)
+        compounds |= set(inherited.compounds)
     return Lexicon(
         scale=scale,
         subjects=subjects,
@@ -40,6 +42,7 @@ def build_lexicon(rows: pd.DataFrame, scale: Scale, inherited: Lexicon | None = 
         authors={name: count for name, count in authors.items() if count >= _ROWS_FOR_A_STYLE},
         words=sorted(words),
         phrases=sorted(phrases),
+        compounds=sorted(compounds),
     )
 
 
@@ -91,6 +94,11 @@ def _ordinary_words(texts: Iterable[str], name_words: set[str]) -> set[str]:
     }
     openers = {word for word, count in opening.items() if count >= 20 and word not in inside}
     return {*FUNCTION_WORDS, *lower, *map(str.lower, openers - name_words)}
+
+
+def _compounds(texts: Iterable[str], words: set[str]) -> set[str]:
+    seen = Counter(found for text in texts for found in COMPOUND.findall(text.lower()))
+    return {c for c, count in seen.items() if count >= 2 and words.issuperset(c.split("-"))}
 
 
 def _stock_phrases(texts: Iterable[str], name_words: set[str]) -> set[str]:

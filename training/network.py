@@ -5,7 +5,7 @@ from pathlib import Path
 
 import torch
 import torch.nn.functional as F
-from peft import LoraConfig, PeftModel, get_peft_model, get_peft_model_state_dict
+from peft import LoraConfig, PeftModel, PeftModelForCausalLM, get_peft_model_state_dict
 from safetensors.torch import save_file
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
@@ -29,22 +29,11 @@ class Network:
             embd_pdrop=0.0,
             resid_pdrop=0.0,
         )
-        config = LoraConfig(
-            r=_RANK,
-            lora_alpha=_RANK,
-            target_modules=["c_attn", "c_proj", "c_fc"],
-            fan_in_fan_out=True,
-            task_type="CAUSAL_LM",
-        )
-        self.model = (
-            PeftModel.from_pretrained(gpt2, adapter, is_trainable=True)
-            if adapter
-            else get_peft_model(gpt2, config)
-        ).to(self.device)
+        self.model = adapted(gpt2, adapter).to(self.device)
         self.trainable = {n: p for n, p in self.model.named_parameters() if p.requires_grad}
         self._body = gpt2.transformer
         self.embeddings: Tensor = gpt2.transformer.wte.weight
-        self._bfloat16 = _bfloat16_is_fast(self.device)
+        self._bfloat16 = bfloat16_is_fast(self.device)
 
     def save_adapter(self, folder: Path, base_name: str) -> None:
         """In PEFT's format, at half precision to halve the size."""
@@ -91,7 +80,20 @@ class Network:
         return float(torch.cat(losses).mean())
 
 
-def _bfloat16_is_fast(device: torch.device) -> bool:
+def adapted(gpt2: GPT2LMHeadModel, adapter: Path | None) -> PeftModel:
+    if adapter:
+        return PeftModel.from_pretrained(gpt2, adapter, is_trainable=True)
+    config = LoraConfig(
+        r=_RANK,
+        lora_alpha=_RANK,
+        target_modules=["c_attn", "c_proj", "c_fc"],
+        fan_in_fan_out=True,
+        task_type="CAUSAL_LM",
+    )
+    return PeftModelForCausalLM(gpt2, config)
+
+
+def bfloat16_is_fast(device: torch.device) -> bool:
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return device.type == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())

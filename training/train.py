@@ -17,9 +17,11 @@ from torch import Tensor
 from generation.copies import CopyFilter
 from generation.errors import SommelierError
 from generation.folder import ADAPTER, LEXICON, MANIFEST, Manifest, ModelFolder, Shelf
+from generation.gpt2.accents import Accents
 from generation.gpt2.attribute import Heads
 from generation.gpt2.base import fetch_base, load_tokenizer
 from generation.lexicon import Lexicon
+from training.accents import count_accents
 from training.corpus import split, with_one_spelling
 from training.examples import Example, encode, scored_examples, training_pass
 from training.families import families
@@ -129,6 +131,8 @@ def train(
         helped = parent if len(rows) < ROWS_NEEDED else None
         enough = pd.concat([rows, read_starters(helped)], ignore_index=True) if helped else rows
         fit_heads(network, tokenizer, enough, lexicon, vocabulary, progress).save(draft.path)
+        accents = Accents.load(helped.path) if helped else count_accents(tokenizer, rows, lexicon)
+        accents.save(draft.path)
         judge = Judge.load(helped.path) if helped else Judge.fit(rows["text"], rows["score"])
         judge.save(draft.path)
         copies = CopyFilter.load(parent.path) if parent else None

@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that `--help` is quick."""
 
+import gc
 import io
 import os
 import sys
@@ -30,9 +31,12 @@ def _before_any_command(context: typer.Context, config: Config = None) -> None:
 
 def main() -> None:
     os.umask(0o077)  # everything written is state, and private to its owner
+    gc.set_threshold(50_000)  # the default has imports spend a fifth of their time collecting
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     try:
         app(prog_name="sommelier")
     except (SommelierError, OSError) as error:
         sys.exit(f"sommelier: {error}")
+    finally:
+        gc.freeze()  # or the exit spends half a second looking for garbage among torch's objects

@@ -1,6 +1,5 @@
-"""PPLM's two attribute models: a linear layer for the score, and a bag of words."""
+"""PPLM's attribute model for the score: one linear layer on the mean hidden state."""
 
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -33,15 +32,3 @@ class Heads:
     def score(self, hidden: Tensor) -> Tensor:
         """Linear, so the mean of states' scores is the score of their mean."""
         return hidden @ self.weight + self.bias
-
-
-def bag_tokens(spellings: Iterable[Sequence[int]], written: Sequence[int]) -> list[int]:
-    """The tokens that would advance a word in the bag. A word of several tokens offers its
-    first; once begun, only the rest of it is wanted."""
-    firsts = set()
-    for spelling in spellings:
-        for begun in range(len(spelling) - 1, 0, -1):
-            if list(written[-begun:]) == list(spelling[:begun]):
-                return [spelling[begun]]
-        firsts.add(spelling[0])
-    return sorted(firsts)

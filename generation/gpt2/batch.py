@@ -1,210 +1,234 @@
-"""The fast path: rows of any prompt, length and goal, sharing each steered step.
+"""Continuous batching: drafts join and leave between steps, and share each one.
 
-Rows join and leave between steps. It deals in token numbers only, and leaves choosing to its
-caller. With `NO_SHORTCUTS` it computes what `reference.generate` does.
+A step predicts, draws and writes a token for every row without reading anything back from the
+device. The host looks in only to collect finished rows: after each step on a CPU, and after every
+few on a GPU, where shapes are also rounded up so that a few graphs cover them all.
 """
 
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import partial
+from typing import Generic, NamedTuple, TypeVar
 
+import numpy as np
 import torch
 from torch import Tensor
 
-from generation.gpt2 import pplm
-from generation.gpt2.attribute import Heads, bag_tokens
-from generation.gpt2.decoder import Decoder, Positions
-from generation.gpt2.linear import frozen_linear
-from generation.options import Shortcuts, Steering
+from generation.gpt2 import pen
+from generation.gpt2.bag import Bags, Word
+from generation.gpt2.columns import Columns
+from generation.gpt2.graphs import Replayer
+from generation.gpt2.pen import Dictionary, Pens
+from generation.gpt2.stepper import LONGEST_TEXT, Choices, Prompt, Stepper, Texts, advance
 
-_CACHE_GROWTH = 64
-_TOKENS_BEFORE_INSISTING = 50
+Owner = TypeVar("Owner")
+
+MOST_TOKENS = 100
+LONGEST_PROMPT = LONGEST_TEXT - MOST_TOKENS - 1
+_FEWEST_WORDS = 20
+_FEWEST_TOKENS = 8
+_ENOUGH_TOKENS = 56  # from here on, the next full stop is the last
+_LEAST_LIKELY = -12.0
+_STEPS_BETWEEN_LOOKS = 4
+_LENGTH_ROUNDING = 64
 
 
-@dataclass(eq=False)
-class Row:
+class Assignment(NamedTuple):
+    """What several drafts are to write. There is one for each of the prompt's copies."""
+
+    prompt: Prompt
+    pen: Pens
+    bag: Sequence[Word]
+    accents: tuple[int, int]
+    """Of the family, which only holds words back, and of the author, which gives way to it."""
+    seed: int
+
+
+class Written(NamedTuple):
     tokens: list[int]
-    """The prompt. After each step the caller appends the token that it chose."""
-    score: float | None = None
-    bag: Sequence[Sequence[int]] = ()
-    score_sum: float = 0.0
-    scored: int = 0
-    gradient_norms: list[float] = field(default_factory=list)
-
-    @property
-    def predicted_score(self) -> float:
-        """What the attribute layer makes of the text so far."""
-        return self.score_sum / self.scored
+    steered_tokens: int
+    log_prob: float
+    accent: float
+    score: float
+    """What the attribute layer makes of the text."""
 
 
-@dataclass(frozen=True)
-class Choices:
-    """For each row, the tokens that may come next. All are [rows, tokens]."""
-
+@dataclass
+class _Drafts(Columns):
     tokens: Tensor
-    log_probs: Tensor
-    unsteered: Tensor
-    steerable: Tensor
+    count: Tensor
+    luck: Tensor
+    """One number for each token, so that a row's draws owe nothing to the rows around it."""
+    accents: Tensor
+    totals: Tensor
+    """Steered tokens, log-probability and accent."""
+    writing: Tensor
+    complete: Tensor
 
 
-class Batch:
+@dataclass
+class _Rows(Columns):
+    texts: Texts
+    pens: Pens
+    bags: Bags
+    drafts: _Drafts
+
+
+@dataclass
+class _Seat(Generic[Owner]):
+    owner: Owner
+    length: int
+    has_bag: bool
+
+
+class Batch(Generic[Owner]):
     def __init__(
         self,
-        decoder: Decoder,
-        heads: Heads,
-        starts_word: Tensor,
-        steering: Steering | None,
-        shortcuts: Shortcuts,
+        stepper: Stepper,
+        dictionary: Dictionary,
+        accents: Tensor,
+        end: int,
+        temperature: float,
+        capacity: int,
+        replayer: Replayer | None = None,
     ) -> None:
-        self.rows: list[Row] = []
-        self._decoder, self._heads, self._starts_word = decoder, heads, starts_word
-        self._steering, self._shortcuts = steering, shortcuts
-        depth = len(decoder.blocks)
-        self._top = min(shortcuts.layers or depth, depth)
-        self._first_steered = depth - self._top
-        self._cache = decoder.new_cache(depth, 0, 0)
-        self._steered_cache = decoder.new_cache(self._top, 0, 0)
-        everything = torch.arange(len(decoder.embeddings), device=decoder.device)
-        self._vocabulary = heads.vocabulary if shortcuts.tokens else everything
-        output_weight = decoder.embeddings[self._vocabulary]
-        self._output = frozen_linear(output_weight, None, shortcuts.half_precision)
+        """`accents` [accents, tokens] are nats to add to each token."""
+        self._stepper, self._dictionary, self._accents = stepper, dictionary, accents
+        self._end, self._temperature = end, temperature
+        self._capacity, self._replayer = capacity, replayer
+        self._rows: _Rows | None = None
+        self._seats: list[_Seat[Owner]] = []
+        self._waiting: list[tuple[Owner, Assignment]] = []
 
-    @torch.no_grad()
-    def add(self, rows: Sequence[Row], typed: int = 0) -> None:
-        """Rows with one prompt, which is read once. Its last `typed` tokens are review text."""
-        prompt, first = rows[0].tokens[:-1], len(self.rows)
-        self._reserve(first + len(rows), len(prompt) + 2)
-        fresh = self._decoder.new_cache(len(self._cache), 1, self._cache.shape[4])
-        at = Positions(self._tensor([range(len(prompt))]), len(prompt))
-        x = self._decoder.place(self._decoder.embeddings[self._tensor([prompt])], at)
-        scores = self._heads.score(self._decoder.run(x, fresh, at)[0, len(prompt) - typed :])
-        self._cache[:, first : first + len(rows)] = fresh
-        self._steered_cache[:, first : first + len(rows)] = fresh[self._first_steered :]
-        for row in rows:
-            row.score_sum, row.scored = float(scores.sum()), typed
-            row.gradient_norms = [0.0] * self._top
-        self.rows += rows
+    @property
+    def room(self) -> int:
+        return self._capacity - len(self._seats) - sum(a.prompt.copies for _, a in self._waiting)
 
-    def remove(self, row: Row) -> None:
-        """The last row moves into its place, which keeps the cache's rows contiguous."""
-        slot, moved = self.rows.index(row), self.rows.pop()
-        if moved is not row:
-            self.rows[slot] = moved
-            for cache in (self._cache, self._steered_cache):
-                cache[:, slot] = cache[:, len(self.rows)]
+    def add(self, owner: Owner, assignment: Assignment) -> None:
+        self._waiting.append((owner, assignment))
 
-    @torch.no_grad()
-    def step(self) -> Choices:
-        decoder, first = self._decoder, self._first_steered
-        lengths = [len(row.tokens) for row in self.rows]
-        self._reserve(len(self.rows), max(lengths) + 1)
-        at = Positions(self._tensor(lengths)[:, None] - 1, max(lengths))
-        last = self._tensor([row.tokens[-1:] for row in self.rows])
-        below = decoder.run(decoder.place(decoder.embeddings[last], at), self._cache[:first], at)
-        hidden = decoder.run(below, self._cache[first:], at, first)[:, 0]
+    @torch.inference_mode()
+    def step(self) -> list[tuple[Owner, Written | None]]:
+        """The drafts that ended, with None for one that came to a dead end."""
+        if self._waiting:
+            self._admit()
+        assert self._rows
+        steps = _STEPS_BETWEEN_LOOKS if self._replayer else 1
+        for seat in self._seats:
+            seat.length += steps
+        count, length = len(self._seats), max(seat.length for seat in self._seats)
+        has_bag = any(seat.has_bag for seat in self._seats)
+        if self._replayer:
+            count = min(2 ** (count - 1).bit_length(), self._capacity)
+            length = min(length + -length % _LENGTH_ROUNDING, LONGEST_TEXT)
+        self._stepper.reach(length)
+        write = partial(self._write_token, self._rows[:count], length, has_bag)
+        for _ in range(steps):
+            if self._replayer:
+                self._replayer.run((count, length, has_bag), write)
+            else:
+                write()
+        return self._release(self._rows)
 
-        choices = self._unsteered_choices(hidden)
-        if self._steering:
-            choices = self._steer(choices, below, at, self._steering)
-        for row, score in zip(self.rows, self._heads.score(hidden).tolist(), strict=True):
-            row.score_sum += score
-            row.scored += 1
-        return choices
+    def _admit(self) -> None:
+        waiting = sorted(self._waiting, key=lambda item: len(item[1].prompt.tokens))
+        assignments = [assignment for _, assignment in waiting]
+        first, self._waiting = len(self._seats), []
+        rows = _Rows(
+            self._stepper.read([a.prompt for a in assignments], first),
+            Pens.joined([a.pen for a in assignments for _ in range(a.prompt.copies)]),
+            Bags.joined([bags for a in assignments for bags in [Bags.of(a.bag)] * a.prompt.copies]),
+            _Drafts.joined([_blank_drafts(assignment) for assignment in assignments]),
+        ).to(self._stepper.device)
+        for owner, assignment in waiting:
+            seat = partial(_Seat, owner, len(assignment.prompt.tokens), bool(assignment.bag))
+            self._seats += [seat() for _ in range(assignment.prompt.copies)]
+        if self._rows is None:  # allocated once, since graphs remember where their tensors are
+            self._rows = rows[torch.zeros(self._capacity, dtype=torch.long)]
+            self._rows.drafts.writing.fill_(False)
+        self._rows[first : len(self._seats)] = rows
 
-    def _unsteered_choices(self, hidden: Tensor) -> Choices:
-        """The likeliest tokens, then the bag's, which may be outside the corpus's vocabulary."""
-        count = min(self._shortcuts.tokens or len(self._vocabulary), len(self._vocabulary))
-        logits, found = self._output(hidden).topk(count)
-        tokens = self._vocabulary[found]
-        in_bag = torch.zeros_like(tokens, dtype=torch.bool)
-        bags = [bag_tokens(row.bag, row.tokens) for row in self.rows]
-        if width := max(map(len, bags)):
-            wanted = self._tensor([bag + [-1] * (width - len(bag)) for bag in bags])
-            unused = torch.cat([(tokens[..., None] == wanted[:, None]).any(-1), wanted < 0], 1)
-            in_bag = torch.cat([in_bag, wanted >= 0], 1)
-            wanted = wanted.clamp(min=0)
-            tokens = torch.cat([tokens, wanted], 1)
-            logits = torch.cat([logits, _dot(self._decoder.embeddings[wanted], hidden)], 1)
-            logits = logits.masked_fill(unused, pplm.IMPOSSIBLE)
-        log_probs = logits.log_softmax(-1)
-        return Choices(tokens, log_probs, log_probs, in_bag)
+    def _write_token(self, rows: _Rows, length: int, has_bag: bool) -> None:
+        drafts = rows.drafts
+        bag = rows.bags.next_tokens() if has_bag else None
+        choices = self._stepper.predict(rows.texts, length, bag)
+        moves = self._dictionary.moves(rows.pens, choices.tokens)
+        may_end = (
+            rows.pens.at_sentence_end
+            & (rows.pens.word_count >= _FEWEST_WORDS)
+            & (drafts.count >= _FEWEST_TOKENS)
+            & ~rows.bags.wanted.any(1)
+        )
+        allowed = torch.where(choices.tokens == self._end, may_end[:, None], moves.allowed)
+        allowed &= choices.log_probs > _LEAST_LIKELY
+        family, voice = self._accents[drafts.accents[..., None], choices.tokens[:, None]].unbind(1)
+        accent = torch.where(family < 0, family + voice.clamp(max=0), voice)
+        chosen = self._draw(drafts, choices, allowed, accent - moves.cost)
+        token = choices.tokens.gather(1, chosen)[:, 0]
 
-    def _steer(self, plain: Choices, below: Tensor, at: Positions, steering: Steering) -> Choices:
-        window = (slice(None), slice(len(self.rows)), ..., slice(at.length), slice(None))
-        past = self._steered_cache[window]
-        past.lerp_(self._cache[self._first_steered :][window], self._shortcuts.fade)
-        embeddings = self._decoder.embeddings[plain.tokens]
-        unused = plain.unsteered < pplm.IMPOSSIBLE / 2
+        long_enough = drafts.count >= torch.where(may_end, _ENOUGH_TOKENS, MOST_TOKENS)
+        ends = long_enough | (token == self._end) | ~allowed.any(1)
+        drafts.complete |= drafts.writing & ends & may_end
+        drafts.writing &= ~ends
+        gains = torch.stack([choices.steerable, choices.unsteered, accent], -1)
+        drafts.totals += gains.take_along_dim(chosen[..., None], 1)[:, 0] * drafts.writing[:, None]
+        drafts.tokens.scatter_(1, drafts.count[:, None], token[:, None])
+        drafts.count += drafts.writing
+        advance(rows.texts, choices, token, drafts.writing)
+        pen.write(rows.pens, moves, chosen)
+        if has_bag:
+            rows.bags.write(token)
 
-        def predict(cache: Tensor | Sequence[Tensor]) -> tuple[Tensor, Tensor]:
-            hidden = self._decoder.run(below, cache, at, self._first_steered)[:, 0]
-            logits = _dot(embeddings, hidden).masked_fill(unused, pplm.IMPOSSIBLE)
-            return hidden, logits.log_softmax(-1)
+    def _draw(self, drafts: _Drafts, choices: Choices, allowed: Tensor, bias: Tensor) -> Tensor:
+        logits = torch.where(allowed, choices.log_probs / self._temperature + bias, -torch.inf)
+        totals = logits.softmax(1).cumsum(1)
+        drawn = drafts.luck.gather(1, drafts.count[:, None]) * totals[:, -1:]
+        return (totals < drawn).sum(1, keepdim=True)
 
-        wanted = [math.nan if row.score is None else float(row.score) for row in self.rows]
-        goal = pplm.Goal(self._tensor(wanted), plain.steerable, self._heads.spread)
-        earlier, scored = self._tensor([(row.score_sum, row.scored) for row in self.rows]).T
-        norms = self._tensor([row.gradient_norms for row in self.rows]).T
-        for _ in range(steering.iterations):
-            with torch.enable_grad():
-                layers = [layer.detach().requires_grad_() for layer in past]
-                hidden, log_probs = predict([layer.clone() for layer in layers])
-                ahead = self._next_score(log_probs.exp(), plain.tokens, embeddings, at)
-                predicted = (earlier + self._heads.score(hidden.detach()) + ahead) / (scored + 2)
-                loss = pplm.loss(log_probs, plain.unsteered, predicted, goal, steering)
-                gradient = torch.stack(torch.autograd.grad(loss.sum(), layers))
-            step, norms = pplm.descent(gradient, norms, goal, steering)
-            past += step * self._urgency(predicted, goal, scored)[:, None, None, None, None]
-        for row, row_norms in zip(self.rows, norms.T.tolist(), strict=True):
-            row.gradient_norms = row_norms
+    def _release(self, rows: _Rows) -> list[tuple[Owner, Written | None]]:
+        writing = rows.drafts.writing[: len(self._seats)].tolist()
+        ended = [row for row, goes_on in enumerate(writing) if not goes_on]
+        if not ended:
+            return []
+        gone = torch.tensor(ended)
+        results = _results(rows.drafts[gone], rows.texts[gone])
+        released = [(self._seats[row].owner, r) for row, r in zip(ended, results, strict=True)]
 
-        fused = pplm.fuse(predict(past)[1], plain.unsteered, steering)
-        if not self._shortcuts.word_starts_only:
-            return Choices(plain.tokens, fused, plain.unsteered, ~unused)
-        steerable = plain.steerable | self._starts_word[plain.tokens]
-        return Choices(plain.tokens, _only(steerable, fused, plain), plain.unsteered, steerable)
-
-    def _urgency(self, predicted: Tensor, goal: pplm.Goal, written: Tensor) -> Tensor:
-        """Pushing a text that is already on course only makes it gush, and pushing for words
-        from the start crams them into the first phrase."""
-        if not self._shortcuts.ease:
-            return torch.ones_like(predicted)
-        distance = (predicted - goal.score).abs() / (self._shortcuts.ease * goal.spread)
-        lateness = (written + 1) / _TOKENS_BEFORE_INSISTING
-        return torch.where(goal.in_bag.any(-1), lateness, distance.nan_to_num(1.0)).clamp(max=1.0)
-
-    def _next_score(
-        self, probs: Tensor, tokens: Tensor, embeddings: Tensor, at: Positions
-    ) -> Tensor:
-        """The attribute layer's score for the token about to be drawn."""
-        if self._shortcuts.tabulated:
-            return (probs * self._heads.token_scores[tokens]).sum(-1)
-        ahead = Positions(at.positions + 1, at.length + 1)
-        x = self._decoder.place(probs[:, None] @ embeddings, ahead)
-        cache = [layer[: len(x), :, :, : ahead.length].clone() for layer in self._cache]
-        return self._heads.score(self._decoder.run(x, cache, ahead)[:, 0])
-
-    def _reserve(self, rows: int, length: int) -> None:
-        _, held_rows, _, _, held_length, _ = self._cache.shape
-        if rows > held_rows or length > held_length:
-            more_rows = 2 ** (rows - 1).bit_length() - held_rows
-            more_length = math.ceil(length / _CACHE_GROWTH) * _CACHE_GROWTH - held_length
-            padding = (0, 0, 0, max(0, more_length), 0, 0, 0, 0, 0, max(0, more_rows))
-            self._cache = torch.nn.functional.pad(self._cache, padding)
-            self._steered_cache = torch.nn.functional.pad(self._steered_cache, padding)
-
-    def _tensor(self, values: Sequence[object]) -> Tensor:
-        return torch.tensor(values, device=self._decoder.device)
+        # The last rows move into the gaps, which keeps those in use together.
+        left = len(writing) - len(ended)
+        movers = [row for row in range(left, len(writing)) if writing[row]]
+        for source, target in zip(movers, ended, strict=False):
+            self._stepper.move(source, target)
+            self._seats[target] = self._seats[source]
+        rows[gone[: len(movers)]] = rows[torch.tensor(movers, dtype=torch.long)]
+        rows.drafts.writing[left:] = False
+        rows.texts.position[left:] = 0  # an idle row may be stepped, so it must be within reach
+        del self._seats[left:]
+        return released
 
 
-def _dot(embeddings: Tensor, hidden: Tensor) -> Tensor:
-    return (embeddings @ hidden[..., None])[..., 0]
-
-
-def _only(steerable: Tensor, fused: Tensor, plain: Choices) -> Tensor:
-    """Moves probability among the steerable tokens alone. Steering inside a word misspells it."""
-    before, after = (
-        log_probs.masked_fill(~steerable, pplm.IMPOSSIBLE).logsumexp(-1, keepdim=True)
-        for log_probs in (plain.unsteered, fused)
+def _blank_drafts(assignment: Assignment) -> _Drafts:
+    rows, length = assignment.prompt.copies, MOST_TOKENS + 1
+    # Never 0, which would draw the first token even where it is not allowed.
+    luck = 1 - np.random.default_rng(assignment.seed).random((rows, length), np.float32)
+    return _Drafts(
+        tokens=torch.zeros(rows, length, dtype=torch.long),
+        count=torch.zeros(rows, dtype=torch.long),
+        luck=torch.from_numpy(luck),
+        accents=torch.tensor([assignment.accents] * rows),
+        totals=torch.zeros(rows, 3),
+        writing=torch.ones(rows, dtype=torch.bool),
+        complete=torch.zeros(rows, dtype=torch.bool),
     )
-    return torch.where(steerable, fused + before - after, plain.unsteered)
+
+
+def _results(drafts: _Drafts, texts: Texts) -> list[Written | None]:
+    columns = (drafts.complete, drafts.tokens, drafts.count, drafts.totals)
+    return [
+        Written(tokens[:count], round(steered), log_prob, accent, score) if complete else None
+        for complete, tokens, count, (steered, log_prob, accent), score in zip(
+            *(column.tolist() for column in columns),
+            (texts.score_sum / texts.scored).tolist(),
+            strict=True,
+        )
+    ]

@@ -1,99 +1,116 @@
-"""GPT-2's forward pass over a cache that the caller owns, with the LoRA adapter merged in.
+"""GPT-2's forward pass over a cache that the caller owns, and the backward pass to that cache.
 
-It can run any slice of the layers, which is what lets steering redo only the top ones.
+It can run any slice of the layers, which is what lets steering redo only the top ones. The
+backward pass is written out because autograd would copy the whole cache several times a token.
 """
 
-import json
+import math
+import mmap
 from collections.abc import Sequence
-from pathlib import Path
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import NamedTuple
 
 import torch
 import torch.nn.functional as F
-from safetensors.torch import load_file
 from torch import Tensor
 
-from generation.gpt2.linear import Linear, frozen_linear
+from generation.gpt2.weights import Weights
 
 
 class Positions:
     """Where new tokens [rows, count] go in the cache, and what each may attend to."""
 
-    def __init__(self, positions: Tensor, length: int) -> None:
-        self.positions = positions
-        self.length = length
+    def __init__(self, positions: Tensor, length: int, heads: int) -> None:
+        self.positions, self.length = positions, length
         self.rows = torch.arange(len(positions), device=positions.device)[:, None]
-        hidden = torch.arange(length, device=positions.device) > positions[:, None, :, None]
-        self.mask = torch.where(hidden, -torch.inf, 0.0)
+        for_each_head = positions[:, None].expand(-1, heads, -1).flatten(0, 1)[..., None]
+        self.ahead = torch.arange(length, device=positions.device) - for_each_head
+        self.mask = torch.where(self.ahead > 0, -torch.inf, 0.0)
+
+
+class CacheGradient(NamedTuple):
+    """One token's gradient for a layer's keys and values is, for each head, an outer product."""
+
+    by_position: Tensor
+    """[keys and values, rows, heads, length, 1]"""
+    by_feature: Tensor
+    """[keys and values, rows, heads, 1, head width]"""
+
+    def norm(self) -> Tensor:
+        """[rows]"""
+        squares = self.by_position.square().sum((3, 4)) * self.by_feature.square().sum((3, 4))
+        return squares.sum((0, 2)).sqrt()
+
+
+class Trace(NamedTuple):
+    """What a block's backward pass needs from its forward pass."""
+
+    x: Tensor
+    queries: Tensor
+    keys: Tensor
+    values: Tensor
+    attention: Tensor
+    attended: Tensor
+    widened: Tensor
 
 
 class Decoder:
-    def __init__(
-        self, base: Path, adapter: Path | None, device: torch.device, half_precision: bool
-    ) -> None:
-        config = json.loads((base / "config.json").read_bytes())
-        self.device = device
-        self.heads: int = config["n_head"]
-        self.width: int = config["n_embd"]
-        weights = _Weights(base, adapter, device, half_precision, config["layer_norm_epsilon"])
+    def __init__(self, weights: Weights) -> None:
+        self.device, self.low_precision = weights.device, weights.low_precision
+        self.heads: int = weights.config["n_head"]
+        self.width: int = weights.config["n_embd"]
         self.embeddings = weights.tensor("wte.weight")
         self._positions = weights.tensor("wpe.weight")
-        self.blocks = [_Block(weights, f"h.{n}", self.heads) for n in range(config["n_layer"])]
-        self._final_norm = weights.norm("ln_f")
+        names = [f"h.{n}" for n in range(weights.config["n_layer"])]
+        with ThreadPoolExecutor(min(4, torch.get_num_threads())) as threads:  # packing uses one
+            self.blocks = list(threads.map(partial(_Block, weights), names))
+        self.final_norm = weights.norm("ln_f")
 
     def new_cache(self, layers: int, rows: int, length: int) -> Tensor:
-        """[layers, rows, keys and values, heads, length, head width]"""
-        shape = (layers, rows, 2, self.heads, length, self.width // self.heads)
-        return torch.zeros(shape, device=self.device)
+        """Zeros: [layers, keys and values, rows, heads, length, head width]"""
+        shape = (layers, 2, rows, self.heads, length, self.width // self.heads)
+        if self.device.type != "cpu":
+            return torch.zeros(shape, device=self.device)
+        # Fresh pages take no memory until they are written, and most of a cache never is.
+        pages = mmap.mmap(-1, 4 * math.prod(shape), access=mmap.ACCESS_COPY)
+        return torch.frombuffer(pages, dtype=torch.float32).view(shape)
 
     def place(self, embedded: Tensor, at: Positions) -> Tensor:
         return embedded + self._positions[at.positions]
 
     def run(
-        self, x: Tensor, cache: Tensor | Sequence[Tensor], at: Positions, first: int = 0
+        self,
+        x: Tensor,
+        cache: Tensor | Sequence[Tensor],
+        at: Positions,
+        first: int = 0,
+        traces: list[Trace] | None = None,
     ) -> Tensor:
-        """Runs one layer for each in `cache`, from `first` up, storing their keys and values.
-        The final norm is applied when that reaches the top."""
+        """Runs one layer for each in `cache`, from `first` up, storing their keys and values."""
         for block, layer_cache in zip(self.blocks[first:], cache, strict=False):
-            x = block(x, layer_cache, at)
-        return self._final_norm(x) if first + len(cache) == len(self.blocks) else x
+            x = block(x, layer_cache, at, traces)
+        return x
 
-
-class _Weights:
-    def __init__(
-        self, base: Path, adapter: Path | None, device: torch.device, half: bool, epsilon: float
-    ) -> None:
-        self._device, self._half, self._epsilon = device, half, epsilon
-        self._base = _without_prefix(load_file(base / "model.safetensors"))
-        self._lora: dict[str, Tensor] = {}
-        if adapter:
-            self._lora = _without_prefix(load_file(adapter / "adapter_model.safetensors"))
-            config = json.loads((adapter / "adapter_config.json").read_bytes())
-            self._lora_scale: float = config["lora_alpha"] / config["r"]
-
-    def tensor(self, name: str) -> Tensor:
-        # A copy, so that the file's memory map can be let go.
-        return self._base[name].to(self._device, torch.float32, copy=True)
-
-    def norm(self, name: str) -> Linear:
-        weight, bias = self.tensor(f"{name}.weight"), self.tensor(f"{name}.bias")
-        shape, epsilon = weight.shape, self._epsilon  # not `self`, which holds the whole file
-        return lambda x: torch.layer_norm(x, shape, weight, bias, epsilon)
-
-    def linear(self, name: str) -> Linear:
-        weight = self.tensor(f"{name}.weight").T
-        if self._lora:
-            down, up = (self._lora[f"{name}.lora_{part}.weight"].to(weight) for part in "AB")
-            weight = torch.addmm(weight, up, down, alpha=self._lora_scale)
-        return frozen_linear(weight, self.tensor(f"{name}.bias"), self._half)
-
-
-def _without_prefix(tensors: dict[str, Tensor]) -> dict[str, Tensor]:
-    return {name.rpartition("transformer.")[2]: tensor for name, tensor in tensors.items()}
+    def backward(
+        self, gradient: Tensor, traces: Sequence[Trace], at: Positions, to_input: bool = False
+    ) -> tuple[Tensor, list[CacheGradient]]:
+        """From the top block's output, for one token a row, down through the traced layers.
+        The gradient for their input is carried through only if `to_input`."""
+        found: list[CacheGradient] = []
+        for block, trace in zip(reversed(self.blocks), reversed(traces), strict=False):
+            onward = to_input or trace is not traces[0]
+            gradient, for_cache = block.backward(gradient, trace, at, onward)
+            found.insert(0, for_cache)
+        return gradient, found
 
 
 class _Block:
-    def __init__(self, weights: _Weights, name: str, heads: int) -> None:
-        self._heads = heads
+    def __init__(self, weights: Weights, name: str) -> None:
+        self._heads: int = weights.config["n_head"]
+        self._scale: float = (weights.config["n_embd"] // self._heads) ** -0.5
+        # The two differ by less than rounding to int8 does, and tanh is slower on a CPU.
+        self._gelu = "none" if weights.low_precision else "tanh"
         self._norm_1 = weights.norm(f"{name}.ln_1")
         self._attention_in = weights.linear(f"{name}.attn.c_attn")
         self._attention_out = weights.linear(f"{name}.attn.c_proj")
@@ -101,12 +118,46 @@ class _Block:
         self._widen = weights.linear(f"{name}.mlp.c_fc")
         self._narrow = weights.linear(f"{name}.mlp.c_proj")
 
-    def __call__(self, x: Tensor, cache: Tensor, at: Positions) -> Tensor:
+    def __call__(
+        self, x: Tensor, cache: Tensor, at: Positions, traces: list[Trace] | None
+    ) -> Tensor:
         rows, count, _ = x.shape
         projected = self._attention_in(self._norm_1(x)).view(rows, count, 3, self._heads, -1)
-        cache[at.rows, :, :, at.positions] = projected[:, :, 1:]
-        keys, values = cache[:rows, :, :, : at.length].unbind(1)
-        queries = projected[:, :, 0].transpose(1, 2)
-        attended = F.scaled_dot_product_attention(queries, keys, values, at.mask)
-        x = x + self._attention_out(attended.transpose(1, 2).reshape(x.shape))
-        return x + self._narrow(F.gelu(self._widen(self._norm_2(x)), approximate="tanh"))
+        cache[:, at.rows, :, at.positions] = projected[:, :, 1:]
+        keys, values = cache.flatten(1, 2).unbind()
+        queries = projected[:, :, 0].transpose(1, 2).flatten(0, 1)
+        attention = torch.baddbmm(at.mask, queries, keys.mT, alpha=self._scale).softmax(-1)
+        mixed = attention.bmm(values)
+        if count > 1:
+            mixed = mixed.view(rows, self._heads, count, -1).transpose(1, 2)
+        attended = self._attention_out(mixed.reshape(x.shape)).add_(x)
+        widened = self._widen(self._norm_2(attended))
+        if traces is not None:
+            traces.append(Trace(x, queries, keys, values, attention, attended, widened))
+        return self._narrow(F.gelu(widened, approximate=self._gelu)).add_(attended)
+
+    def backward(
+        self, gradient: Tensor, trace: Trace, at: Positions, onward: bool
+    ) -> tuple[Tensor, CacheGradient]:
+        """The gradients for the block's input (only if `onward`) and for the cached past."""
+        for_widened = torch.ops.aten.gelu_backward.default(
+            self._narrow.backward(gradient), trace.widened, approximate=self._gelu
+        )
+        gradient = gradient + self._norm_2.backward(
+            self._widen.backward(for_widened), trace.attended
+        )
+        for_mixed = self._attention_out.backward(gradient).view_as(trace.queries)
+        weighted = for_mixed.bmm(trace.values.mT) * trace.attention
+        for_scores = (weighted - trace.attention * weighted.sum(-1, keepdim=True)) * self._scale
+
+        by_position = torch.stack([for_scores, trace.attention])
+        by_feature = torch.stack([trace.queries, for_mixed])
+        newest = by_position * (at.ahead == 0)  # this token's own key and value come from `x`
+        shape = (2, len(gradient), self._heads, 1, -1)
+        for_cache = CacheGradient((by_position - newest).view(shape).mT, by_feature.view(shape))
+        if onward:
+            parts = [for_scores.bmm(trace.keys), *(newest.sum(-1, keepdim=True) * by_feature)]
+            for_projected = torch.cat([part.view_as(gradient) for part in parts], -1)
+            for_normed = self._attention_in.backward(for_projected)
+            gradient = gradient + self._norm_1.backward(for_normed, trace.x)
+        return gradient, for_cache

@@ -1,77 +1,80 @@
-"""The GPT-2 engine: turns briefs into rows of a batch, and its choices into drafts."""
+"""The GPT-2 engine: turns briefs into rows of a batch, and what they write into drafts."""
 
-from dataclasses import dataclass, field
+from collections import Counter, defaultdict
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 
 from generation.engine import Draft, Job
 from generation.errors import SommelierError
 from generation.folder import ADAPTER, ModelFolder
+from generation.gpt2 import bag
+from generation.gpt2.accents import Accents
 from generation.gpt2.attribute import Heads
 from generation.gpt2.base import best_device, end_token, fetch_base, load_tokenizer
-from generation.gpt2.batch import Batch, Row
+from generation.gpt2.batch import LONGEST_PROMPT, Assignment, Batch, Written
 from generation.gpt2.decoder import Decoder
-from generation.gpt2.pen import Dictionary, Pen
+from generation.gpt2.graphs import CudaCapture, Replayer
+from generation.gpt2.pen import Dictionary, Pens
+from generation.gpt2.stepper import Prompt, Stepper
+from generation.gpt2.weights import Weights
 from generation.guards import missing_keywords
 from generation.header import header
 from generation.options import Options
 from generation.request import Brief
 
-_FEWEST_WORDS = 20
-_FEWEST_TOKENS = 8
-_ENOUGH_TOKENS = 56  # from here on, the next full stop is the last
-_MOST_TOKENS = 100
-_LONGEST_PROMPT = 156
-_LEAST_LIKELY = -12.0
+# More rows than this gain little on a CPU, and each needs about 10 MB.
+_ROWS = {"cpu": 32, "mps": 64, "cuda": 256}
 _FLUENCY_WEIGHT = 1.0
-
-
-@dataclass
-class _Candidate:
-    job: Job
-    pen: Pen
-    seed: tuple[int, int]
-    """Each token's noise comes from this alone, however wide other rows make the choices."""
-    typed: int
-    wanted: dict[str, list[int]]
-    """The keywords still to come, each with its tokens."""
-    tokens: int = 0
-    steered_tokens: int = 0
-    log_prob: float = 0.0
-
-
-@dataclass
-class _Progress:
-    unfinished: int
-    drafts: list[Draft] = field(default_factory=list)
+_ACCENT_WEIGHT = 3.0
 
 
 class Gpt2Engine:
-    def __init__(self, model: ModelFolder, options: Options) -> None:
-        base, device = fetch_base(model.manifest.base), best_device()
+    @torch.inference_mode()
+    def __init__(
+        self,
+        model: ModelFolder,
+        options: Options,
+        device: torch.device | None = None,
+        replayer: Replayer | None = None,
+    ) -> None:
+        base, device = fetch_base(model.manifest.base), device or best_device()
         self._options = options
         self._tokenizer = load_tokenizer(base)
-        self._end = end_token(self._tokenizer)
-        every_token = [[token] for token in range(self._tokenizer.get_vocab_size())]
-        self._pieces: list[str] = self._tokenizer.decode_batch(every_token)
-        self._dictionary = Dictionary(model.lexicon)
+        self.end = end_token(self._tokenizer)
         adapter = model.path / ADAPTER if options.adapter else None
-        decoder = Decoder(base, adapter, device, options.shortcuts.half_precision)
+        decoder = Decoder(Weights(base, adapter, device, options.shortcuts.low_precision))
         heads = Heads.load(model.path, device)
         self._spread, self._scale = float(heads.spread), model.lexicon.scale
-        starts_word = torch.tensor([piece.startswith(" ") for piece in self._pieces], device=device)
-        self.batch = Batch(decoder, heads, starts_word, options.steering, options.shortcuts)
-        self._candidates: dict[Row, _Candidate] = {}
-        self._jobs: dict[Job, _Progress] = {}
-        self._warm_up()
+
+        tokens = len(decoder.embeddings)
+        self._dictionary = Dictionary(model.lexicon, tokens, device)
+        self._starts_word = torch.zeros(tokens, dtype=torch.bool, device=device)
+        self._learn(heads.vocabulary.tolist())
+        self._accents = Accents.load(model.path)
+        rows = max(options.rows or _ROWS[device.type], options.drafts)
+        self.stepper = Stepper(
+            decoder, heads, self.end, self._starts_word, options.steering, options.shortcuts, rows
+        )
+        self._batch = Batch[Job](
+            self.stepper,
+            self._dictionary,
+            self._accents.table(tokens).to(device),
+            self.end,
+            options.temperature,
+            rows,
+            replayer or (Replayer(CudaCapture()) if device.type == "cuda" else None),
+        )
+        self._unfinished: Counter[Job] = Counter()
+        self._drafts: defaultdict[Job, list[Draft]] = defaultdict(list)
+        # The first step packs the backward pass's weights, which no request should wait for.
+        self.stepper.reach(3)
+        self.stepper.predict(self.stepper.read([Prompt(self._spell("a b"), 0.0)], 0), 3)
 
     @property
     def has_room(self) -> bool:
-        return not self._jobs or len(self._candidates) + self._options.drafts <= self._options.rows
+        return self._batch.room >= self._options.drafts
 
-    def prompt(self, brief: Brief) -> list[int]:
+    def prompt(self, brief: Brief) -> Prompt:
         text = header(
             brief.subject,
             family=brief.family,
@@ -81,114 +84,62 @@ class Gpt2Engine:
             keywords=brief.keywords,
             plain=True,
         )
-        return [self._end, *self._tokenizer.encode(text).ids, *self._spell(brief.opening)]
-
-    def start(self, job: Job) -> None:
-        brief, prompt = job.brief, self.prompt(job.brief)
-        if len(prompt) > _LONGEST_PROMPT:
+        typed = self._spell(brief.opening)
+        tokens = [*self._tokenizer.encode(text).ids, *typed]
+        if len(tokens) > LONGEST_PROMPT:
             raise SommelierError("That opening is too long for GPT-2. Shorten it.")
-        typed = len(self._spell(brief.opening))
-        wanted = {k: self._spell(k) for k in missing_keywords(brief.opening, brief.keywords)}
-        for keyword, tokens in wanted.items():
-            if any("\ufffd" in self._pieces[token] for token in tokens):  # part of a letter
-                raise SommelierError(f"GPT-2 cannot spell “{keyword}”. The markov engine can.")
-        seeds = [(job.seed, draft) for draft in range(self._options.drafts)]
-        rows = [Row(list(prompt), brief.score, list(wanted.values())) for _ in seeds]
-        self.batch.add(rows, typed)
-        for row, seed in zip(rows, seeds, strict=True):
-            pen = Pen(brief, self._dictionary)
-            self._candidates[row] = _Candidate(job, pen, seed, typed, dict(wanted))
-        self._jobs[job] = _Progress(len(rows))
+        return Prompt(tokens, brief.score, len(typed), self._options.drafts)
+
+    @torch.inference_mode()
+    def start(self, job: Job) -> None:
+        brief = job.brief
+        words = [self._spellings(k) for k in missing_keywords(brief.opening, brief.keywords)]
+        accents = self._accents.rows(brief.family, brief.author)
+        self._batch.add(
+            job, Assignment(self.prompt(brief), Pens.of(brief), words, accents, job.seed)
+        )
+        self._unfinished[job] = self._options.drafts
 
     def step(self) -> dict[Job, list[Draft]]:
-        choices = self.batch.step()
-        per_row = zip(
-            list(self.batch.rows),
-            choices.tokens.tolist(),
-            choices.log_probs.cpu().numpy(),
-            choices.unsteered.tolist(),
-            choices.steerable.tolist(),
-            strict=True,
-        )
-        for row, tokens, log_probs, unsteered, steerable in per_row:
-            candidate = self._candidates[row]
-            if candidate.tokens >= _ENOUGH_TOKENS and self._may_end(candidate):
-                self._finish(row, complete=True)
-            elif (index := self._choose(candidate, tokens, log_probs)) is None:
-                self._finish(row, complete=self._may_end(candidate))
-            elif tokens[index] == self._end:
-                self._finish(row, complete=True)
-            else:
-                candidate.log_prob += unsteered[index]
-                candidate.steered_tokens += steerable[index] and bool(self._options.steering)
-                self._write(row, tokens[index])
-        finished = [job for job, progress in self._jobs.items() if not progress.unfinished]
-        return {job: self._jobs.pop(job).drafts for job in finished}
+        finished = {}
+        for job, written in self._batch.step():
+            if written:
+                self._drafts[job].append(self._draft(job.brief, written))
+            self._unfinished[job] -= 1
+            if not self._unfinished[job]:
+                del self._unfinished[job]
+                finished[job] = self._drafts.pop(job, [])
+        return finished
 
-    def _choose(
-        self, candidate: _Candidate, tokens: list[int], log_probs: NDArray[np.float32]
-    ) -> int | None:
-        """Draws among the tokens that the pen allows; None at a dead end."""
-        if candidate.tokens == _MOST_TOKENS:
-            return None
-        pen, pieces = candidate.pen, [self._pieces[token] for token in tokens]
-        # Sorting by Gumbel noise is drawing without replacement, so only winners need checking.
-        noise = np.random.default_rng((*candidate.seed, candidate.tokens)).gumbel(size=len(tokens))
-        keys = log_probs / self._options.temperature - [pen.cost(piece) for piece in pieces] + noise
-        for index in np.argsort(-keys).tolist():
-            if log_probs[index] > _LEAST_LIKELY and (
-                self._may_end(candidate)
-                if tokens[index] == self._end
-                else pen.allows(pieces[index])
-            ):
-                return int(index)
-        return None
-
-    def _may_end(self, candidate: _Candidate) -> bool:
-        return (
-            candidate.pen.at_sentence_end
-            and candidate.pen.word_count >= _FEWEST_WORDS
-            and candidate.tokens >= _FEWEST_TOKENS
-            and not candidate.wanted
-        )
-
-    def _write(self, row: Row, token: int) -> None:
-        candidate = self._candidates[row]
-        row.tokens.append(token)
-        candidate.pen.write(self._pieces[token])
-        candidate.tokens += 1
-        if candidate.wanted:
-            missing = missing_keywords(candidate.pen.text, candidate.wanted)
-            candidate.wanted = {keyword: candidate.wanted[keyword] for keyword in missing}
-            row.bag = list(candidate.wanted.values())
-
-    def _finish(self, row: Row, complete: bool) -> None:
-        candidate = self._candidates.pop(row)
-        self.batch.remove(row)
-        progress = self._jobs[candidate.job]
-        progress.unfinished -= 1
-        if complete:
-            progress.drafts.append(self._draft(candidate, row.predicted_score))
-
-    def _draft(self, candidate: _Candidate, predicted: float) -> Draft:
-        brief, is_picking = candidate.job.brief, self._options.drafts > 1
-        miss = abs(predicted - brief.score) / self._spread
+    def _draft(self, brief: Brief, written: Written) -> Draft:
+        miss = abs(written.score - brief.score) / self._spread
+        style = _FLUENCY_WEIGHT * written.log_prob + _ACCENT_WEIGHT * written.accent
         return Draft(
-            text=candidate.pen.text,
-            tokens=candidate.typed + candidate.tokens,
-            steered_tokens=candidate.steered_tokens,
-            merit=_FLUENCY_WEIGHT * candidate.log_prob / candidate.tokens - miss,
-            off_mood=is_picking
+            text=(brief.opening + self._tokenizer.decode(written.tokens)).lstrip(),
+            tokens=len(self._spell(brief.opening)) + len(written.tokens),
+            steered_tokens=written.steered_tokens,
+            merit=style / len(written.tokens) - miss,
+            off_mood=self._options.drafts > 1
             and miss > 1
-            and self._scale.sentiment(predicted) != brief.sentiment,
+            and self._scale.sentiment(written.score) != brief.sentiment,
         )
+
+    def _spellings(self, keyword: str) -> bag.Word:
+        wanted = self._spell(keyword)
+        pieces = self._learn(wanted)  # the corpus may never have used them
+        if "\ufffd" in "".join(pieces) or len(wanted) > bag.MOST_TOKENS:  # parts of letters
+            raise SommelierError(f"GPT-2 cannot spell “{keyword}”. The markov engine can.")
+        plural = keyword[:-1] + "ies" if keyword.endswith("y") else keyword + "s"
+        others = [self._spell(form) for form in (keyword.capitalize(), plural, keyword + "y")]
+        others.append(self._tokenizer.encode(keyword).ids)  # after a hyphen
+        return [wanted, *(tokens for tokens in others if len(tokens) <= bag.MOST_TOKENS)]
+
+    def _learn(self, tokens: list[int]) -> list[str]:
+        pieces: list[str] = self._tokenizer.decode_batch([[token] for token in tokens])
+        self._dictionary.learn(dict(zip(tokens, pieces, strict=True)))
+        spaced = torch.tensor([piece.startswith(" ") for piece in pieces])
+        self._starts_word[tokens] = spaced.to(self._starts_word)
+        return pieces
 
     def _spell(self, text: str) -> list[int]:
         return list(self._tokenizer.encode(f" {text}").ids) if text else []
-
-    def _warm_up(self) -> None:
-        """The first step packs the backward pass's weights, which no request should wait for."""
-        row = Row([self._end, self._end], score=0.0)
-        self.batch.add([row])
-        self.batch.step()
-        self.batch.remove(row)

@@ -1,100 +1,203 @@
 """The guards' rules applied token by token, so that few drafts are written in vain.
 
-A pen holds one draft and says which piece of text may come next. The guards have the last word.
+Each row's pen says which tokens may come next; the guards have the last word. Words are held as
+hashes that can be extended piece by piece, which makes all of it arithmetic on tensors.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple, Self
 
+import numpy as np
+import torch
+from torch import Tensor
+
+from generation.gpt2.columns import Columns
 from generation.guards import own_words
 from generation.lexicon import Lexicon
 from generation.request import Brief
-from generation.text import FUNCTION_WORDS, SENTENCE_END, starts_sentence, takes_no_space, words
+from generation.text import (
+    COMPOUND,
+    FUNCTION_WORDS,
+    SENTENCE_END,
+    starts_sentence,
+    takes_no_space,
+    words,
+)
 
 _LETTERS = re.compile(r" ?[^\W\d_]+|'[a-z]+")
-_PUNCTUATION = frozenset(",.;:!?-—")
+_STOPS = frozenset(".!?")
+_PUNCTUATION = _STOPS | frozenset(",;:—")  # a hyphen is part of a word, so none is made up
 _REPEAT_COST = 4.0
 _NEAR = 3
+_WORDS_REMEMBERED = 96
+_OWN_SPELLINGS = 1024
+_PRIME = 2_147_483_629  # two numbers below it multiply within an int64
+_OPENING = "^"  # spelt before a word that opens a sentence, which needs a capital
+_BEGUN, _WHOLE = 1, 2
 
 
-class Spellings:
-    """A set of words that can also be asked about their beginnings."""
+@dataclass
+class Pens(Columns):
+    word: Tensor
+    """The hash of the word being written, or 0. A typed word is never extended."""
+    whole: Tensor
+    """Whether the word may end here."""
+    opens_sentence: Tensor
+    joins: Tensor
+    may_pause: Tensor
+    at_sentence_end: Tensor
+    word_count: Tensor
+    stems: Tensor
+    """Of each word's first piece, the latest last."""
+    own: Tensor
+    """The spellings of the brief's own words."""
 
-    def __init__(self, whole: Iterable[str]) -> None:
-        self.whole = frozenset(whole)
-        self.begun = frozenset(w[:end] for w in self.whole for end in range(1, len(w) + 1))
+    @classmethod
+    def of(cls, brief: Brief) -> Self:
+        """One row."""
+        typed, named = brief.opening, " ".join([brief.subject, *brief.origin, *brief.keywords])
+        own = own_words(brief) | set(COMPOUND.findall(named))
+        stems = [0] * _WORDS_REMEMBERED + [_hash(_stem(word)) for word in words(typed)]
+        state = {
+            "word": 0,
+            "whole": True,
+            "opens_sentence": starts_sentence(typed),
+            "joins": takes_no_space(typed),
+            "may_pause": typed[-1:].isalnum() or typed[-1:] in ("%", ")"),
+            "at_sentence_end": bool(SENTENCE_END.search(typed)),
+            "word_count": len(words(typed)),
+            "stems": stems[-_WORDS_REMEMBERED:],
+        }
+        spellings = _spellings(own, own, _OWN_SPELLINGS)[None]
+        return cls(**{name: torch.tensor([value]) for name, value in state.items()}, own=spellings)
+
+
+class _Piece(NamedTuple):
+    """What the pen needs to know about a token."""
+
+    tail: int = 0
+    shift: int = 0
+    start: int = 0
+    opening: int = 0
+    stem: int = 0
+    after_space: int = 0
+    after_joiner: int = 0
+    costs: int = 0
+    pause: int = 0
+    stop: int = 0
+    joiner: int = 0
+
+
+class Moves(NamedTuple):
+    """For each token on offer [rows, tokens]: whether it is allowed, and what it would do."""
+
+    allowed: Tensor
+    cost: Tensor
+    """Nats to take off for saying something again."""
+    effects: Tensor
 
 
 class Dictionary:
-    def __init__(self, lexicon: Lexicon) -> None:
-        self.anywhere = Spellings([*lexicon.words, *lexicon.phrases])
-        self.opening = Spellings([*map(str.capitalize, lexicon.words), *lexicon.phrases])
+    def __init__(self, lexicon: Lexicon, tokens: int, device: torch.device) -> None:
+        ordinary = [*lexicon.words, *lexicon.compounds]
+        anywhere = [*ordinary, *lexicon.phrases]
+        opening = [*map(str.capitalize, ordinary), *lexicon.phrases]
+        self._spellings = _spellings(anywhere, opening).to(device)
+        self._pieces = torch.zeros(tokens, len(_Piece._fields), dtype=torch.long, device=device)
+        self._nearness = torch.ones(_WORDS_REMEMBERED, device=device) * _REPEAT_COST
+        self._nearness[-_NEAR:] *= 2
+
+    def learn(self, pieces: Mapping[int, str]) -> None:
+        """A token that it has not learned is never allowed."""
+        described = np.array([_describe(piece) for piece in pieces.values()], np.int64)
+        self._pieces[list(pieces)] = torch.from_numpy(described).to(self._pieces)
+
+    def moves(self, pens: Pens, tokens: Tensor) -> Moves:
+        pieces = torch.embedding(self._pieces, tokens)
+        tail, shift, start, opening, stem = pieces[..., :5].unbind(-1)
+        after_space, after_joiner, costs, pause, stop, joiner = pieces[..., 5:].bool().unbind(-1)
+        word = pens.word[:, None]
+        longer = (word * shift + tail) % _PRIME * (word > 0)
+        fresh = torch.where(pens.opens_sentence[:, None], opening, start)
+        both = torch.cat([longer, fresh], 1)
+        known = torch.maximum(_look_up(self._spellings, both), _look_up(pens.own, both))
+        longer_is, fresh_is = known.chunk(2, 1)
+
+        cost, said_thrice = self._repeats(pens.stems, stem)
+        extends = longer_is > 0
+        starts = torch.where(pens.joins[:, None], after_joiner, after_space) & (fresh_is > 0)
+        starts &= ~(extends | said_thrice)
+        pauses = pause & pens.may_pause[:, None]
+        allowed = extends | (starts | pauses) & pens.whole[:, None]
+
+        word = torch.where(extends, longer, fresh * starts)
+        whole = pause | (torch.where(extends, longer_is, fresh_is) == _WHOLE)
+        effects = torch.stack([word, stem, whole, starts, pause, stop, joiner], -1)
+        return Moves(allowed, cost * (costs & starts), effects)
+
+    def _repeats(self, stems: Tensor, stem: Tensor) -> tuple[Tensor, Tensor]:
+        """The cost of each stem, and whether it would repeat three words in a row."""
+        same_lead = (stems[:, :-2] == stems[:, -2:-1]) & (stems[:, 1:-1] == stems[:, -1:])
+        same = (stem[..., None] == stems[:, None]).float()
+        return same @ self._nearness, same[..., 2:].bmm(same_lead[..., None].float())[..., 0] > 0
 
 
-class Pen:
-    def __init__(self, brief: Brief, dictionary: Dictionary) -> None:
-        self.text = brief.opening
-        self._dictionary = dictionary
-        self._own = Spellings(own_words(brief))
-        self._word = ""  # the one being written; a typed word is never extended
-        self._known = dictionary.anywhere
-        self._stems = list(map(_stem, words(brief.opening)))  # of each word's first piece
-        self._triples: set[tuple[str, ...]] = set()
+def write(pens: Pens, moves: Moves, chosen: Tensor) -> None:
+    """`chosen` [rows, 1] indexes the moves."""
+    effects = moves.effects.take_along_dim(chosen[..., None], 1)[:, 0]
+    whole, starts, pause, stop, joiner = effects[:, 2:].bool().unbind(1)
+    pens.word.copy_(effects[:, 0])
+    pens.whole.copy_(whole)
+    pens.opens_sentence.copy_(stop)
+    pens.at_sentence_end.copy_(stop)
+    pens.joins.copy_(joiner)
+    pens.may_pause.copy_(~pause)
+    pens.word_count += starts
+    remembered = torch.cat([pens.stems[:, 1:], effects[:, 1:2]], 1)
+    pens.stems.copy_(torch.where(starts[:, None], remembered, pens.stems))
 
-    @property
-    def at_sentence_end(self) -> bool:
-        return bool(SENTENCE_END.search(self.text[-2:]))
 
-    @property
-    def word_count(self) -> int:
-        return len(self._stems)
+def _describe(piece: str) -> _Piece:
+    if not piece:
+        return _Piece()
+    word, is_word = piece.removeprefix(" "), bool(_LETTERS.fullmatch(piece))
+    return _Piece(
+        tail=_hash(piece),
+        shift=pow(256, len(piece.encode()), _PRIME),
+        start=_hash(word),
+        opening=_hash(_OPENING + word),
+        stem=_hash(_stem(word)),
+        after_space=is_word and word != piece,
+        after_joiner=is_word and word == piece,
+        costs=word != piece and word.lower() not in FUNCTION_WORDS,
+        pause=piece in _PUNCTUATION,
+        stop=piece in _STOPS,
+        joiner=piece == "—",
+    )
 
-    def allows(self, piece: str) -> bool:
-        if self._extends_word(piece):
-            return True
-        if self._word and self._word not in self._known.whole and self._word not in self._own.whole:
-            return False
-        if piece in _PUNCTUATION:
-            return self.text[-1:].isalnum() or self.text[-1:] in ("%", ")")
-        word = piece.removeprefix(" ")
-        return (
-            bool(_LETTERS.fullmatch(piece))
-            and (word == piece) == takes_no_space(self.text)
-            and (word in self._known_next().begun or word in self._own.begun)
-            and (word[0].isupper() or not starts_sentence(self.text))
-            and (*self._stems[-2:], _stem(word)) not in self._triples
-        )
 
-    def cost(self, piece: str) -> float:
-        """Nats to take off a piece for saying something again."""
-        stem = _stem(piece[1:])
-        if (
-            not piece.startswith(" ")
-            or stem not in self._stems
-            or piece[1:].lower() in FUNCTION_WORDS
-        ):
-            return 0.0
-        return _REPEAT_COST * (self._stems.count(stem) + (stem in self._stems[-_NEAR:]))
+def _spellings(anywhere: Iterable[str], opening: Iterable[str], size: int | None = None) -> Tensor:
+    """Sorted: twice the hash of each beginning of a word, plus one if it is a word itself."""
+    whole = {*anywhere, *(_OPENING + word for word in opening if word[0].isupper())}
+    begun = {word[:end] for word in whole for end in range(1, len(word) + 1)}
+    entries = np.sort(np.array([2 * _hash(text) + (text in whole) for text in begun], np.int64))
+    table = np.full(size or len(entries) + 1, 2 * _PRIME)  # it ends above every hash
+    table[: len(table) - 1][: len(entries)] = entries[: len(table) - 1]
+    return torch.from_numpy(table)
 
-    def write(self, piece: str) -> None:
-        if self._extends_word(piece):
-            self._word += piece
-        elif piece in _PUNCTUATION:
-            self._word = ""
-        else:
-            self._word, self._known = piece.removeprefix(" "), self._known_next()
-            self._stems.append(_stem(self._word))
-            self._triples.add(tuple(self._stems[-3:]))
-        self.text = (self.text + piece).lstrip()
 
-    def _extends_word(self, piece: str) -> bool:
-        longer = self._word + piece
-        return bool(self._word and piece) and (
-            longer in self._known.begun or longer in self._own.begun
-        )
+def _look_up(spellings: Tensor, hashes: Tensor) -> Tensor:
+    """_WHOLE, _BEGUN or 0."""
+    keys = 2 * hashes
+    at = torch.searchsorted(spellings, keys)
+    found = (spellings[at] if spellings.dim() == 1 else spellings.gather(1, at)) - keys
+    return (found + _BEGUN) * (found < _WHOLE)
 
-    def _known_next(self) -> Spellings:
-        return self._dictionary.opening if starts_sentence(self.text) else self._dictionary.anywhere
+
+def _hash(text: str) -> int:
+    return int.from_bytes(text.encode()) % _PRIME
 
 
 def _stem(piece: str) -> str:

@@ -21,29 +21,49 @@ class Goal:
     """[rows, tokens], true for the tokens that the bag of words wants."""
     spread: Tensor
 
+    def miss(self, predicted: Tensor) -> Tensor:
+        """In the linear layer's typical errors."""
+        return (
+            torch.where(self.score.isnan(), 0.0, predicted - self.score.nan_to_num()) / self.spread
+        )
+
 
 def loss(
     log_probs: Tensor, unsteered: Tensor, predicted: Tensor, goal: Goal, steering: Steering
 ) -> Tensor:
     """[rows]. `predicted` is the linear layer's score for the text with its next token."""
     # The layer is a Gaussian model of the score: this is its negative log-likelihood.
-    miss = torch.where(goal.score.isnan(), 0.0, predicted - goal.score.nan_to_num())
-    score_loss = 0.5 * (miss / goal.spread) ** 2
+    score_loss = 0.5 * goal.miss(predicted) ** 2
     bag = log_probs.masked_fill(~goal.in_bag, IMPOSSIBLE).logsumexp(-1)
     bag_loss = torch.where(goal.in_bag.any(-1), -bag, 0.0)
     divergence = (log_probs.exp() * (log_probs - unsteered)).sum(-1)
     return score_loss + bag_loss + steering.kl_scale * divergence
 
 
-def descent(
-    gradient: Tensor, last_norm: Tensor, goal: Goal, steering: Steering
+def loss_gradient(
+    log_probs: Tensor,
+    unsteered: Tensor,
+    predicted: Tensor,
+    slopes: Tensor,
+    goal: Goal,
+    steering: Steering,
+) -> Tensor:
+    """Of `loss`, for the logits. `slopes` is how `predicted` changes with each probability."""
+    probs = log_probs.exp()
+    for_score = (goal.miss(predicted) / goal.spread)[:, None] * slopes
+    within_bag = log_probs.masked_fill(~goal.in_bag, IMPOSSIBLE).softmax(-1) * goal.in_bag
+    pull = probs * (for_score + steering.kl_scale * (log_probs - unsteered)) - within_bag
+    return pull - probs * pull.sum(-1, keepdim=True)
+
+
+def step_size(
+    norm: Tensor, last_norm: Tensor, goal: Goal, steering: Steering
 ) -> tuple[Tensor, Tensor]:
-    """The step for a cache [layers, rows, ...], and the norms [layers, rows] that scaled it.
-    As published, a bag of words alone is scaled by the largest norm so far."""
-    norm = torch.linalg.vector_norm(gradient.flatten(2), dim=2) + 1e-15
+    """What to multiply gradients by, given their norms [layers, rows], and the norms that it
+    used. As published, a bag of words alone is scaled by the largest norm so far."""
+    norm = norm + 1e-15
     norm = torch.where(goal.score.isnan(), torch.maximum(norm, last_norm), norm)
-    scale = -steering.step / norm**steering.gamma
-    return gradient * scale[..., None, None, None, None], norm
+    return -steering.step / norm**steering.gamma, norm
 
 
 def fuse(steered: Tensor, unsteered: Tensor, steering: Steering) -> Tensor:

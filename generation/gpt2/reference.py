@@ -13,7 +13,8 @@ from torch import Tensor
 from transformers import DynamicCache, GPT2LMHeadModel
 
 from generation.gpt2 import pplm
-from generation.gpt2.attribute import Heads, bag_tokens
+from generation.gpt2.attribute import Heads
+from generation.gpt2.bag import Bags, Word
 from generation.options import Steering
 
 
@@ -24,7 +25,7 @@ def generate(
     choose: Callable[[Tensor], int],
     steering: Steering,
     score: float | None = None,
-    bag: Sequence[Sequence[int]] = (),
+    bag: Sequence[Word] = (),
 ) -> Iterator[int]:
     """Yields, without end, the token that `choose` takes from each step's log-probabilities."""
     model.requires_grad_(False)
@@ -32,7 +33,7 @@ def generate(
     tensor = partial(torch.tensor, device=embeddings.device)
     tokens = list(prompt)
     _, past = _forward(model, None, tensor([tokens[:-1]]))
-    norm = past.new_zeros(len(past), 1)
+    norm, bags = past.new_zeros(len(past), 1), Bags.of(bag)
 
     while True:
         last = tensor([tokens[-1:]])
@@ -40,7 +41,7 @@ def generate(
         unsteered = model.lm_head(states[:, -1]).log_softmax(-1)
         earlier = states[:, len(prompt) - 1 : -1]
         in_bag = torch.zeros_like(unsteered, dtype=torch.bool)
-        in_bag[0, bag_tokens(bag, tokens)] = True
+        in_bag[0, [token for token in bags.next_tokens()[0].tolist() if token >= 0]] = True
         goal = pplm.Goal(
             tensor([torch.nan if score is None else float(score)]), in_bag, heads.spread
         )
@@ -56,12 +57,13 @@ def generate(
                 predicted = heads.score(torch.cat([earlier, hidden.detach(), ahead], 1).mean(1))
             loss = pplm.loss(log_probs, unsteered, predicted, goal, steering)
             (gradient,) = torch.autograd.grad(loss.sum(), past)
-            step, norm = pplm.descent(gradient, norm, goal, steering)
-            past = past.detach() + step
+            size, norm = pplm.step_size(gradient.flatten(2).norm(dim=2), norm, goal, steering)
+            past = past.detach() + gradient * size[..., None, None, None, None]
 
         hidden, past = _forward(model, past, last)
         steered = model.lm_head(hidden[:, -1]).log_softmax(-1)
         tokens.append(choose(pplm.fuse(steered, unsteered, steering)[0]))
+        bags.write(torch.tensor(tokens[-1:]))
         yield tokens[-1]
 
 

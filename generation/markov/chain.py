@@ -3,9 +3,10 @@
 import json
 import random
 from bisect import bisect_left, bisect_right
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from itertools import chain, product
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -17,6 +18,7 @@ from generation.menu import Sentiment
 
 HIGHEST_ORDER = 3
 _BITS = 21  # three word numbers fit one int64
+_USUAL_RANGE = 32  # most contexts have fewer rows, so the search for their end starts small
 _COLUMNS = ("back_1", "back_2", "back_3", "word", "group")
 
 
@@ -33,8 +35,7 @@ class Table:
     that every order's continuations are one contiguous range."""
 
     def __init__(self, columns: dict[str, NDArray[Any]]) -> None:
-        back_1, back_2, back_3 = (columns[name].astype(np.int64) for name in _COLUMNS[:3])
-        self._contexts = (back_1 << 2 * _BITS | back_2 << _BITS | back_3).data
+        self._contexts = _packed(*(columns[name].astype(np.int64) for name in _COLUMNS[:3])).data
         self._words = columns["word"].data
         self._totals = np.append(0, columns["count"].cumsum(dtype=np.int64)).data
 
@@ -42,14 +43,17 @@ class Table:
         """A word seen after this context, if the context was seen `support` times."""
         ignored = _BITS * (HIGHEST_ORDER - order)
         lowest = context >> ignored << ignored
-        start = bisect_left(self._contexts, lowest)
-        stop = bisect_left(self._contexts, lowest + (1 << ignored), start)
+        contexts, beyond = self._contexts, lowest + (1 << ignored)
+        start = bisect_left(contexts, lowest)
+        if start == len(contexts) or contexts[start] >= beyond:
+            return None
+        near = min(start + _USUAL_RANGE, len(contexts) - 1)
+        stop = bisect_left(contexts, beyond, start, near if contexts[near] >= beyond else None)
         before, after = self._totals[start], self._totals[stop]
         if after - before < support:
             return None
-        return self._words[
-            bisect_right(self._totals, rng.randrange(before, after), start, stop) - 1
-        ]
+        drawn = before + int(rng.random() * (after - before))
+        return self._words[bisect_right(self._totals, drawn, start, stop) - 1]
 
 
 class Chain:
@@ -63,27 +67,34 @@ class Chain:
         self._groups = groups
         self._columns = columns
         self._numbers = {word: number for number, word in enumerate(words)}
-        self.table = lru_cache(maxsize=256)(self._table)
+        self.table = lru_cache(maxsize=2048)(self._table)
+
+    @cached_property
+    def _rows(self) -> dict[Group, list[NDArray[Any]]]:
+        return _rows_by_condition(self._groups, self._columns["group"])
 
     @classmethod
     def count(cls, sentences: Iterable[tuple[Group, Sequence[str]]]) -> Self:
         """Each sentence starts with HIGHEST_ORDER markers, which are contexts but never drawn."""
         sentences = list(sentences)
-        seen = Counter(word for _, sentence in sentences for word in sentence)
+        said = list(chain.from_iterable(sentence for _, sentence in sentences))
+        seen = Counter(said)
         numbers = {word: number for number, (word, _) in enumerate(seen.most_common())}
         common = sum(count > 1 for count in seen.values())
         groups = {group: n for n, group in enumerate(dict.fromkeys(g for g, _ in sentences))}
 
         lengths = np.array([len(sentence) for _, sentence in sentences], np.int64)
-        flat = np.array([numbers[w] for _, sentence in sentences for w in sentence], np.int64)
+        flat = np.fromiter(map(numbers.__getitem__, said), np.int64)
         depth = np.arange(len(flat)) - np.repeat(lengths.cumsum() - lengths, lengths)
         at = np.flatnonzero(depth >= HIGHEST_ORDER)
         contexts = [np.minimum(flat[at - back], common) for back in (1, 2, 3)]
         group_of = np.repeat(np.array([groups[group] for group, _ in sentences], np.int64), lengths)
-        rows, counts = np.unique(
-            np.stack([*contexts, flat[at], group_of[at]], axis=1), axis=0, return_counts=True
-        )
-        columns = dict(zip(_COLUMNS, rows.T, strict=True)) | {"count": counts}
+        keys = (flat[at] << _BITS | group_of[at], _packed(*contexts))
+        order = np.lexsort(keys)
+        firsts = np.flatnonzero(np.diff(np.stack(keys)[:, order], prepend=-1).any(0))
+        parts = (part[order[firsts]] for part in (*contexts, flat[at], group_of[at]))
+        columns = dict(zip(_COLUMNS, parts, strict=True))
+        columns["count"] = np.diff(firsts, append=len(at))
         small = {n: c.astype(np.min_scalar_type(c.max(initial=0))) for n, c in columns.items()}
         return cls(list(numbers), common, list(groups), small)
 
@@ -119,9 +130,22 @@ class Chain:
         return Table(self._select(condition))
 
     def _select(self, condition: Group) -> dict[str, NDArray[Any]]:
-        meets = [
-            all(wanted in (None, actual) for wanted, actual in zip(condition, group, strict=True))
-            for group in self._groups
-        ]
-        kept = np.flatnonzero(np.array(meets, bool)[self._columns["group"]])
+        # Sorted again, since each group's rows are in order but the groups are interleaved.
+        kept = np.sort(np.concatenate(self._rows.get(condition, [np.zeros(0, np.int64)])))
         return {name: column[kept] for name, column in self._columns.items()}
+
+
+def _packed(*back: NDArray[np.int64]) -> NDArray[np.int64]:
+    return back[0] << 2 * _BITS | back[1] << _BITS | back[2]
+
+
+def _rows_by_condition(
+    groups: list[Group], column: NDArray[Any]
+) -> dict[Group, list[NDArray[Any]]]:
+    ends = np.bincount(column, minlength=len(groups)).cumsum()
+    found = defaultdict(list)
+    for group, rows in zip(groups, np.split(column.argsort(kind="stable"), ends), strict=False):
+        choices = ({group.subject, None}, {group.family, None}, {group.sentiment, None})
+        for condition in product(*choices):
+            found[Group(*condition)].append(rows)
+    return found

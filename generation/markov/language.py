@@ -11,7 +11,7 @@ SUBJECT = "<subject>"
 STOPS = frozenset(".!?")
 _PAUSES = frozenset(",;:—")
 _TOKEN = re.compile(rf"{SUBJECT}|[^\W_]+(?:['-][^\W_]+)*|[,;:—.!?]")
-_SIMPLE_SENTENCE = re.compile(r"(?:[^\W\d_]+(?:[-'—]|[,;:]? ))+[^\W\d_]+[.!?]")
+_SIMPLE_SENTENCE = re.compile(r"(?:[^\W\d_]++(?:[-'—]|[,;:]? ))++[^\W\d_]++[.!?]")
 _PLACES_TOLD_APART = 3
 
 
@@ -35,8 +35,9 @@ def chain_sentences(
             if _SIMPLE_SENTENCE.fullmatch(sentence) and not any(
                 lexicon.names_in(sentence.replace(name, "it"))
             ):
-                slotted = re.sub(rf"\b{re.escape(name)}(?![\w'-])", SUBJECT, sentence)
-                yield group, start_markers(place) + tokens(slotted)
+                if name in sentence:
+                    sentence = re.sub(rf"\b{re.escape(name)}(?![\w'-])", SUBJECT, sentence)
+                yield group, start_markers(place) + tokens(sentence)
 
 
 def join(opening: str, written: Sequence[str]) -> str:

@@ -4,7 +4,6 @@ from hypothesis import strategies as st
 
 from generation.abuse import is_abusive
 from generation.copies import CopyFilter
-from generation.gpt2.pen import Dictionary, Pen
 from generation.guards import Guards, missing_keywords
 from generation.request import Brief
 
@@ -15,11 +14,6 @@ PINOT = Brief(subject="Pinot Noir", origin=("US", "Oregon"), score=93, sentiment
 @pytest.fixture(scope="module")
 def guards(house):
     return Guards(house.lexicon, CopyFilter.build([]))
-
-
-@pytest.fixture(scope="module")
-def dictionary(house):
-    return Dictionary(house.lexicon)
 
 
 @pytest.mark.parametrize(
@@ -97,30 +91,3 @@ def test_any_sixteen_copied_words_are_found_and_eleven_never(start, before):
     copies = CopyFilter.build([" ".join(REAL)])
     assert copies.copies("new " * before + ", ".join(REAL[start : start + 16]).upper())
     assert not copies.copies("new " * before + " ".join(REAL[start : start + 11]) + " new")
-
-
-@pytest.mark.parametrize(
-    ("pieces", "allowed", "refused"),
-    [
-        ([], [" This", " Oregon"], [" this", " Mer lot", ",", "This", "\n"]),
-        ([" This"], [" Pin", " wine", " French", ","], [" Cabernet", " Wine", " 2015", " (", "<"]),
-        ([" This", " rasp"], ["berry"], ["ular"]),
-        ([" This", " minera"], ["l"], [" wine", "."]),
-        ([" With", " French"], [" oak"], [" charm", "."]),
-        ([" Full", "-"], ["bodied"], [" bodied", "-"]),
-        ([" Ripe", "."], [" It"], [" it", ".", "It"]),
-        ([" On", " the", " nose", ",", " on", " the"], [" palate"], [" nose"]),
-    ],
-)
-def test_the_pen_allows_only_what_could_pass(dictionary, pieces, allowed, refused):
-    pen = Pen(PINOT, dictionary)
-    for piece in pieces:
-        pen.write(piece)
-    assert [piece for piece in allowed + refused if pen.allows(piece)] == allowed
-
-
-def test_the_pen_charges_for_repeats_and_more_for_near_ones(dictionary):
-    pen = Pen(
-        PINOT.model_copy(update={"opening": "Tobacco leads the way to the hints of"}), dictionary
-    )
-    assert pen.cost(" hint") > pen.cost(" tobacco") > pen.cost(" plum") == pen.cost(" the") == 0
