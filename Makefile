@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint install benchmark lock
+.PHONY: run test lint install benchmark load lock
 
 run: install
 	@$(BIN)/sommelier run
@@ -17,6 +17,9 @@ lint: install
 
 benchmark: install
 	$(BIN)/python -m benchmarks $(ARGS)
+
+load: install
+	$(BIN)/python -m benchmarks.bot $(ARGS)
 
 install: .venv/installed
 

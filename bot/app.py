@@ -5,83 +5,109 @@ import logging
 import signal
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import AsyncExitStack, suppress
-from functools import partial
+from typing import NamedTuple
 
 from filelock import FileLock, Timeout
+from sqlalchemy.exc import SQLAlchemyError
+from sqlalchemy.ext.asyncio import AsyncEngine
 
 from bot.chat.console import ConsoleChat
-from bot.config import CORPUS, Settings
+from bot.commands import Commands
+from bot.config import CORPUS, Access, Settings
 from bot.desk import Desk
 from bot.dispatch import Dispatcher
 from bot.logs import describe
 from bot.messages import Chat
-from bot.store.database import Pseudonyms, open_database
+from bot.readback import ReadBack
+from bot.store.database import Pseudonyms, flush_log, open_database
 from bot.store.models import ActiveModel
 from bot.store.queue import Queue
 from bot.store.votes import Votes
 from bot.worker.client import WorkerClient
-from bot.worker.local import local_worker
+from bot.worker.local import connect_worker
 from generation.errors import SommelierError
 from generation.request import Request
 
 log = logging.getLogger(__name__)
 
 _SECONDS_TO_DRAIN = 10
+_SECONDS_BETWEEN_FLUSHES = 60
 _LONGEST_PAUSE = 300
+
+
+class Parts(NamedTuple):
+    database: AsyncEngine
+    worker: WorkerClient
+    queue: Queue
+    votes: Votes
+    dispatcher: Dispatcher
+    desk: Desk
+    model: str
+
+
+async def assemble(settings: Settings, stack: AsyncExitStack) -> Parts:
+    """Everything but the chats. Limits and access rules are for platforms, not for the console."""
+    database = await stack.enter_async_context(open_database(settings))
+    worker = await stack.enter_async_context(connect_worker(settings))
+    access, people = settings.access if settings.is_public else Access(), Pseudonyms(settings.home)
+    queue = Queue(database, people, settings.limits if settings.is_public else None)
+    votes = Votes(database, people, access.blocked_users)
+    stack.push_async_callback(_settle, votes)
+    dispatcher = Dispatcher(queue, votes, worker, settings.worker.requests_at_once)
+    commands = Commands(database, people, queue, votes, ActiveModel(database, CORPUS), worker)
+    desk = Desk(commands, queue, dispatcher, access)
+    return Parts(database, worker, queue, votes, dispatcher, desk, await commands.open())
 
 
 async def run(settings: Settings) -> None:
     async with AsyncExitStack() as stack:
+
+        def start(work: Awaitable[None]) -> asyncio.Future[None]:
+            task = asyncio.ensure_future(work)
+            stack.callback(task.cancel)
+            return task
+
         try:
             stack.enter_context(FileLock(settings.home / "run.lock", blocking=False))
         except Timeout:
             raise SommelierError(f"Sommelier is already running on {settings.home}.") from None
         _stop_on_sigterm()
-        database = await stack.enter_async_context(open_database(settings))
-        url, token = (
-            (settings.worker.url, settings.worker.secret())
-            if settings.worker.url
-            else await stack.enter_async_context(local_worker(settings))
-        )
-        worker = WorkerClient(url, token, settings.worker.timeout_seconds)
-        stack.push_async_callback(worker.close)
-
-        public = any([settings.slack_bot_token, settings.slack_app_token, settings.discord_token])
-        people = Pseudonyms(settings.home)
-        queue = Queue(database, people, settings.limits if public else None)
-        votes = Votes(database, people)
-        dispatcher = Dispatcher(queue, worker)
-        desk = Desk(queue, ActiveModel(database, CORPUS), worker, dispatcher)
-        console = ConsoleChat(desk, votes, dispatcher.drain)
-        chats = list(_platforms(settings, desk, votes)) or [console]
-        for chat in chats:
+        parts = await assemble(settings, stack)
+        log.info("Opening the cellar with model %s.", parts.model)
+        attending = []
+        for chat in _chats(settings, parts):
             stack.push_async_callback(chat.close)
-        stack.push_async_callback(dispatcher.drain, _SECONDS_TO_DRAIN)
+            reader = ReadBack(chat, parts.queue, parts.votes)
+            start(reader.keep_up())
+            attending.append(start(_attend(chat, parts.dispatcher, reader)))
+        start(_keep_flushing(parts.database))
+        if settings.is_public:
+            start(_warm_up(parts.worker, parts.model))
+        # Unwound first, so the chats still hear votes and turn commands away while orders finish.
+        stack.push_async_callback(parts.dispatcher.drain, _SECONDS_TO_DRAIN)
+        stack.callback(parts.desk.close)
+        ended, _ = await asyncio.wait(attending, return_when=asyncio.FIRST_COMPLETED)
+        ended.pop().result()
 
-        model = await desk.open()
-        log.info("Opening the cellar with model %s.", model)
-        tasks = [asyncio.create_task(_attend(chat, dispatcher)) for chat in chats]
-        if public:
-            tasks.append(asyncio.create_task(_warm_up(worker, model)))
-        for task in tasks:
-            stack.callback(task.cancel)
-        await asyncio.gather(*tasks)
 
-
-def _platforms(settings: Settings, desk: Desk, votes: Votes) -> Iterator[Chat]:
+def _chats(settings: Settings, parts: Parts) -> Iterator[Chat]:
     """Imported only when used: each library takes a while to load."""
-    if settings.slack_bot_token or settings.slack_app_token:
-        from bot.chat.slack import SlackChat
+    if settings.uses_slack:
+        from bot.chat.slack.chat import SlackChat
 
-        yield SlackChat(settings, desk, votes)
+        yield SlackChat(settings, parts.desk, parts.votes, parts.database)
     if settings.discord_token:
-        from bot.chat.discord import DiscordChat
+        from bot.chat.discord.chat import DiscordChat
 
-        yield DiscordChat(settings, desk, votes)
+        yield DiscordChat(settings, parts.desk, parts.votes)
+    if not settings.is_public:
+        yield ConsoleChat(parts.desk, parts.dispatcher.drain)
 
 
-async def _attend(chat: Chat, dispatcher: Dispatcher) -> None:
-    await _keep_trying(chat, partial(dispatcher.attach, chat))
+async def _attend(chat: Chat, dispatcher: Dispatcher, reader: ReadBack) -> None:
+    carry_on = await dispatcher.resume(chat)
+    await _keep_trying(chat, lambda: chat.connect(reader.soon))
+    carry_on()
     if chat.name != ConsoleChat.name:
         log.info("Connected to %s.", chat.name.title())
     await _keep_trying(chat, chat.listen)
@@ -105,6 +131,18 @@ async def _warm_up(worker: WorkerClient, model: str) -> None:
     """Has GPT-2 downloaded and loaded before the first person asks."""
     with suppress(SommelierError):
         await worker.write(model, Request())
+
+
+async def _keep_flushing(database: AsyncEngine) -> None:
+    while True:
+        await asyncio.sleep(_SECONDS_BETWEEN_FLUSHES)
+        with suppress(SQLAlchemyError):
+            await flush_log(database)
+
+
+async def _settle(votes: Votes) -> None:
+    with suppress(TimeoutError):  # what is not written now is read back at the next start
+        await asyncio.wait_for(votes.settled(), _SECONDS_TO_DRAIN)
 
 
 def _stop_on_sigterm() -> None:

@@ -16,11 +16,16 @@ CORPUS = "wine"
 
 
 class _Section(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(
+        extra="forbid", coerce_numbers_to_str=True
+    )  # Discord's ids are digits
 
 
 class SlackSettings(_Section):
+    host: str = "127.0.0.1"
+    port: int = Field(3000, ge=0, le=65535)
     api_url: str = "https://slack.com/api/"
+    authorization_url: str = "https://slack.com/oauth/v2/authorize"
 
 
 class DiscordSettings(_Section):
@@ -33,9 +38,17 @@ class Limits(_Section):
     queue: int = Field(500, ge=1)
 
 
+class Access(_Section):
+    channels: frozenset[str] = frozenset()
+    blocked_users: frozenset[str] = frozenset()
+    admins: frozenset[str] = frozenset()
+
+
 class WorkerSettings(_Section):
     url: str | None = Field(None, pattern="^https?://")
     timeout_seconds: float = Field(600, gt=0)
+    hang_seconds: float = Field(30, gt=0)
+    requests_at_once: int = Field(12, ge=1)
     token: SecretStr | None = None
 
     def secret(self) -> str:
@@ -70,10 +83,14 @@ class Settings(BaseSettings):
     home: Path = user_data_path("sommelier")
     slack_bot_token: SecretStr | None = Field(None, validation_alias="SLACK_BOT_TOKEN")
     slack_app_token: SecretStr | None = Field(None, validation_alias="SLACK_APP_TOKEN")
+    slack_signing_secret: SecretStr | None = Field(None, validation_alias="SLACK_SIGNING_SECRET")
+    slack_client_id: str | None = Field(None, validation_alias="SLACK_CLIENT_ID")
+    slack_client_secret: SecretStr | None = Field(None, validation_alias="SLACK_CLIENT_SECRET")
     discord_token: SecretStr | None = Field(None, validation_alias="DISCORD_TOKEN")
 
     slack: SlackSettings = SlackSettings()
     discord: DiscordSettings = DiscordSettings()
+    access: Access = Access()
     limits: Limits = Limits()
     worker: WorkerSettings = WorkerSettings()
     database: DatabaseSettings = DatabaseSettings()
@@ -90,6 +107,14 @@ class Settings(BaseSettings):
     ) -> tuple[PydanticBaseSettingsSource, ...]:
         """Arguments carry the files' values, so they rank below the environment."""
         return env_settings, dotenv_settings, init_settings
+
+    @property
+    def uses_slack(self) -> bool:
+        return any([self.slack_bot_token, self.slack_app_token, self.slack_client_secret])
+
+    @property
+    def is_public(self) -> bool:
+        return self.uses_slack or bool(self.discord_token)
 
     @property
     def database_url(self) -> str:
@@ -136,6 +161,6 @@ def _read(path: Path) -> dict[str, dict[str, Any]]:
     for name, values in sections.items():
         if name not in _SECTIONS or not isinstance(values, dict):
             raise SommelierError(f"{path}: {name} is not a section. Use {', '.join(_SECTIONS)}.")
-        if any("token" in key for key in values):
+        if any("token" in key or "secret" in key for key in values):
             raise SommelierError(f"{path} holds a token. Move it to the environment or .env.")
     return sections

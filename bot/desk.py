@@ -1,22 +1,19 @@
-"""Where every command arrives: understand it, commit it to the queue, acknowledge it."""
+"""Where every command arrives: let it in, commit what it orders to the queue, acknowledge it."""
 
 import asyncio
 import logging
-from contextlib import suppress
 from dataclasses import replace
 
 from sqlalchemy.exc import SQLAlchemyError
 
 from bot import replies
+from bot.commands import Commands, Outcome
+from bot.config import Access
 from bot.dispatch import Dispatcher
-from bot.messages import Command, Order, Reply, Responder
-from bot.parsing.parser import Parser
-from bot.store.batching import Batched
-from bot.store.models import ActiveModel
+from bot.logs import describe
+from bot.messages import Button, Command, Order, Reply, Responder
 from bot.store.queue import Queue
-from bot.worker.client import WorkerClient
 from generation.errors import SommelierError
-from generation.text import fold
 
 log = logging.getLogger(__name__)
 
@@ -26,67 +23,78 @@ _BUSY = Reply("I can't take that order just now. Try again in a moment.")
 
 class Desk:
     def __init__(
-        self,
-        queue: Queue,
-        active: ActiveModel,
-        worker: WorkerClient,
-        dispatcher: Dispatcher,
+        self, commands: Commands, queue: Queue, dispatcher: Dispatcher, access: Access
     ) -> None:
-        self._queue, self._active, self._worker = queue, active, worker
-        self._dispatcher = dispatcher
-        self._active_parser = Batched(self._look_up_parser)
-        self._parsers: dict[str, Parser] = {}
+        self.suggest = commands.suggest
+        self._commands, self._queue, self._dispatcher = commands, queue, dispatcher
+        self._access = access
+        self._is_open = True
 
-    async def open(self) -> str:
-        """Waits for the worker. Returns the active model."""
-        await self._active.offer_house(await self._worker.house_model())
-        return (await self._active_parser(None))[0]
+    def close(self) -> None:
+        self._is_open = False
 
     async def receive(self, command: Command, respond: Responder) -> None:
+        if refusal := self._refusal(command):
+            await respond.privately(refusal)
+        elif isinstance(command.content, Button) and command.content.action == "remove":
+            await self._remove(command, command.content, respond)
+        else:
+            await self._answer(command, respond)
+
+    def _refusal(self, command: Command) -> Reply | None:
+        if not self._is_open:
+            return _BUSY
+        if self._commands.is_a_right(command):
+            return None
+        if command.user in self._access.blocked_users:
+            return Reply("Sorry, whoever runs this bot has asked me not to serve you.")
+        allowed = self._access.channels
+        if allowed and allowed.isdisjoint([command.channel, command.parent_channel]):
+            return Reply("Sorry, I don't pour in this channel. Whoever runs me can say where I do.")
+        return None
+
+    async def _answer(self, command: Command, respond: Responder) -> None:
         # Not cancelled when late: a commit that is cut short may still land, and be served.
         taking = asyncio.create_task(self._take(command))
         if not (await asyncio.wait([taking], timeout=_SECONDS_TO_COMMIT))[0]:
             try:
                 await respond.privately(_BUSY)
             finally:
-                if isinstance(too_late := await taking, Order):
-                    await self._queue.finish(too_late, "failed")
+                too_late = await taking
+                for order in [] if isinstance(too_late, Reply) else too_late:
+                    await self._queue.finish(order.id, "failed")
         elif isinstance(outcome := taking.result(), Reply):
             await respond.privately(outcome)
-        elif outcome is None:
-            with suppress(Exception):  # Discord rejects a second acknowledgement
-                await respond.acknowledge()
         else:
             await self._accept(outcome, respond)
 
-    async def _accept(self, order: Order, respond: Responder) -> None:
+    async def _take(self, command: Command) -> Outcome:
         try:
-            post = await respond.acknowledge()
-        except Exception:
-            # The platform has told the asker that the command failed.
-            await self._queue.finish(order, "failed")
-            raise
-        self._dispatcher.begin(replace(order, post=post))
-
-    async def _take(self, command: Command) -> Reply | Order | None:
-        """A private reply, a queued order, or None for a command that was delivered twice."""
-        try:
-            model, parser = await self._active_parser(None)
-            match fold(command.text[:100]).split():
-                case ["help", "tasters" | "taster"] | ["tasters"]:
-                    return replies.tasters(parser.lexicon)
-                case ["help", *_]:
-                    return replies.HELP
-            return await self._queue.add(command, parser.parse(command.text), model)
+            return await self._commands.run(command)
         except SommelierError as error:
             return Reply(str(error))
         except SQLAlchemyError as error:
-            log.error("Cannot queue a request: %s", error.args[0])
+            log.error("Cannot use the database: %s", error.args[0])
             return _BUSY
 
-    async def _look_up_parser(self, askers: list[None]) -> list[tuple[str, Parser]]:
-        """Asked for each command, so that a model activated by another process is used at once."""
-        model = (await self._active.history())[0]
-        if model not in self._parsers:
-            self._parsers = {model: Parser(await self._worker.lexicon(model))}
-        return [(model, self._parsers[model])] * len(askers)
+    async def _accept(self, orders: list[Order], respond: Responder) -> None:
+        """There are none for a command that was delivered twice."""
+        post = None
+        try:
+            post = await respond.acknowledge(replies.pending(orders[0], 0) if orders[1:] else None)
+        except Exception as error:  # it may have got through, so the review is still owed
+            log.warning("Cannot acknowledge a command: %s", describe(error))
+        if orders:
+            self._dispatcher.begin(replace(orders[0], post=post), *orders[1:])
+
+    async def _remove(self, command: Command, button: Button, respond: Responder) -> None:
+        if not (
+            command.user in self._access.admins
+            or await self._queue.asked_by(button.order, command)
+            or await respond.is_moderator()
+        ):
+            await respond.privately(Reply("Only the person who asked, or an admin, can remove it."))
+            return
+        await respond.remove()
+        if await self._queue.served(button.order, command):
+            await self._queue.finish(button.order, "removed")

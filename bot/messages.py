@@ -1,13 +1,45 @@
 """What passes between a chat adapter and the rest of the bot, in no platform's terms."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol, Self, TypedDict, get_args
 
 from generation.request import Request, Review
 
-Address = dict[str, str]
-"""Whatever an adapter needs to answer later. It may hold a secret, so it is erased after use."""
+Action = Literal["another", "kinder", "harsher", "remove", "up", "down"]
+Direction = Literal[1, -1]
+
+
+class Address(TypedDict, total=False):
+    """What it takes to answer later. It holds a secret and a name, so it is erased after use."""
+
+    response_url: str
+    application: str
+    token: str
+    asker: str
+    """The name to show."""
+    deaf: bool
+    """Reactions cannot reach us there."""
+    take: int
+    """Which of a flight's reviews this is, from 1."""
+    sent: bool
+    """A reply that cannot be edited may have gone out already."""
+
+
+class Button(NamedTuple):
+    """It names a stored request, so it outlives the process that showed it."""
+
+    action: Action
+    order: int
+
+    def __str__(self) -> str:
+        return f"{self.action}:{self.order}"
+
+    @classmethod
+    def read(cls, text: str) -> Self | None:
+        name, _, order = text.partition(":")
+        action = next((action for action in get_args(Action) if action == name), None)
+        return cls(action, int(order)) if action and order.isdecimal() and len(order) < 19 else None
 
 
 @dataclass(frozen=True)
@@ -18,8 +50,10 @@ class Command:
     workspace: str
     channel: str
     user: str
-    text: str
+    content: str | Button
+    """What was typed, or what was pressed."""
     address: Address
+    parent_channel: str | None = None
 
 
 @dataclass(frozen=True)
@@ -37,26 +71,42 @@ class Reply:
     body: str
     title: str = ""
     footer: str = ""
+    byline: str = ""
+    family: str | None = None
+    buttons: Sequence[tuple[str, Button]] = ()
+    """Each with its label."""
+
+
+class Thumb(NamedTuple):
+    user: str
+    emoji: str
+    """Exactly as held, since one person can hold several thumbs at once."""
+    direction: Direction
 
 
 @dataclass(frozen=True)
 class Reaction:
     platform: str
     post: Post
-    user: str
-    emoji: str
-    """Exactly as held, since one person can hold several thumbs at once."""
-    direction: Literal[1, -1]
+    thumb: Thumb
     held: bool
     at: float
 
 
+class Thumbs(NamedTuple):
+    """What a message has on it now."""
+
+    held: Sequence[Thumb]
+    complete: bool = True
+
+
 @dataclass(frozen=True)
 class Order:
-    """A queued request."""
+    """A row of the queue."""
 
     id: int
     platform: str
+    workspace: str
     channel: str
     address: Address
     request: Request
@@ -65,20 +115,38 @@ class Order:
     review: Review | None = None
 
 
-@dataclass(frozen=True)
-class Responder:
-    """The first answer to a command. Exactly one of the two is called."""
+class Responder(Protocol):
+    """The first answer to a command."""
 
-    privately: Callable[[Reply], Awaitable[None]]
-    acknowledge: Callable[[], Awaitable[Post | None]]
-    """Returns the placeholder, if acknowledging makes one."""
+    async def privately(self, reply: Reply) -> None: ...
+
+    async def acknowledge(self, first_of_several: Reply | None) -> Post | None:
+        """Returns the placeholder, if acknowledging makes one. Where more will follow, it is
+        given the first one's wording."""
+
+    async def is_moderator(self) -> bool:
+        """Whether the platform lets this person delete others' messages here."""
+
+    async def remove(self) -> None:
+        """Deletes the message whose button was pressed."""
+
+
+class PostGone(Exception):
+    """Someone has deleted the message."""
+
+
+class Unreachable(Exception):
+    """The platform has said no, and would say it again."""
 
 
 class Chat(Protocol):
+    """Any exception but those above, and SommelierError, is taken for a passing one."""
+
     name: str
 
-    async def connect(self) -> None:
-        """Raises SommelierError if the platform refuses our tokens."""
+    async def connect(self, on_fresh_connection: Callable[[], None]) -> None:
+        """Raises SommelierError if the platform refuses our tokens. The callback is for whenever
+        events may have been missed."""
 
     async def listen(self) -> None:
         """Returns when there will be no more commands."""
@@ -86,10 +154,13 @@ class Chat(Protocol):
     async def close(self) -> None: ...
 
     async def hold_place(self, order: Order, reply: Reply) -> Post | None:
-        """Shows that the review is on its way, where acknowledging has not."""
+        """Posts a message to edit later. None where we can answer only once."""
 
-    async def deliver(self, order: Order, reply: Reply) -> Post | None:
+    async def deliver(self, order: Order, reply: Reply) -> None:
         """Edits the order's post if it has one, so that delivering twice is harmless."""
 
-    async def seed(self, post: Post) -> None:
+    async def seed(self, workspace: str, post: Post) -> None:
         """Adds both thumbs, so that voting takes one click."""
+
+    async def thumbs(self, workspace: str, post: Post) -> Thumbs:
+        """Without our own."""

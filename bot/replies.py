@@ -1,10 +1,22 @@
 """The wording of replies."""
 
-from bot.messages import Reply
+from collections.abc import Sequence
+from dataclasses import replace
+
+from bot.messages import Action, Button, Order, Reply
+from bot.store.standings import Favourite, Tally, wilson
 from generation.menu import Menu
 from generation.request import Request, Review
 
 _ENGINE_NAMES = {"gpt2": "GPT-2", "markov": "the Markov sommelier"}
+_VOTING: dict[Action, str] = {"up": "👍", "down": "👎"}
+_BUTTONS: dict[Action, str] = {
+    "another": "Another",
+    "kinder": "Kinder",
+    "harsher": "Harsher",
+    "remove": "Remove",
+}
+_MOST_TALLIES = 10
 
 HELP = Reply(
     title="Name a wine and a mood, and I'll write a tasting note",
@@ -16,8 +28,17 @@ HELP = Reply(
 /sommelier malbec from Argentina   (or barolo, champagne, red, rosé…)
 /sommelier chardonnay like Jim Gordon   (help tasters lists them)
 /sommelier merlot "A fruity merlot, with a smoky"
-/sommelier zin neutral markov   (a word chain instead of GPT-2)""",
+/sommelier zin neutral markov   (a word chain instead of GPT-2)
+
+/sommelier flight barolo   (three takes, to rate one by one)
+/sommelier top   (this channel's favourites)
+/sommelier stats   (how the notes have gone down here)
+/sommelier forget-me   (erase your votes and what you typed)""",
     footer="A model writes every note. Your 👍 and 👎 are stored, and may be used to train it.",
+)
+FORGOTTEN = Reply(
+    "I have erased your votes, and every opening and word that you typed, along with the stored "
+    "reviews that used them. Messages already in the chat stay there until someone removes them."
 )
 
 
@@ -29,8 +50,12 @@ def tasters(menu: Menu) -> Reply:
     )
 
 
-def pending(request: Request) -> Reply:
-    return Reply("Pouring…", title=_understood(request, request.subject or "A surprise"))
+def pending(order: Order, place: int) -> Reply:
+    return Reply(
+        f"Number {place} in the queue…" if place else "Pouring…",
+        title=_understood(order.request, order.request.subject or "A surprise"),
+        byline=_byline(order),
+    )
 
 
 def failure(reason: str) -> Reply:
@@ -43,7 +68,55 @@ def poured(request: Request, review: Review) -> Reply:
         review.text,
         title=_understood(request, review.variety),
         footer=f"{review.notice} {credit}" if review.notice else credit,
+        family=review.family,
     )
+
+
+def served(order: Order, review: Review, vote_buttons: bool) -> Reply:
+    labels = (_VOTING if vote_buttons else {}) | _BUTTONS
+    buttons = [(label, Button(action, order.id)) for action, label in labels.items()]
+    return replace(poured(order.request, review), byline=_byline(order), buttons=buttons)
+
+
+def noted(direction: int) -> Reply:
+    return Reply(f"Noted: {_VOTING['up' if direction > 0 else 'down']}")
+
+
+def top(favourites: Sequence[Favourite]) -> Reply:
+    if not favourites:
+        return Reply("No favourites in this channel yet. Give a review that you like a 👍.")
+    return Reply(
+        "\n\n".join(f"{f.variety} · 👍 {f.up}  👎 {f.down}\n{f.text}" for f in favourites),
+        title="This channel's favourites",
+        footer="Written by a model. Reviews with words that someone typed are left out.",
+    )
+
+
+def stats(tallies: Sequence[Tally]) -> Reply:
+    if not tallies:
+        return Reply("Nothing has been poured here yet. Try: /sommelier pinot positive")
+    reviews, up, down = (sum(getattr(t, n) for t in tallies) for n in ("reviews", "up", "down"))
+    lines = [
+        f"{_ENGINE_NAMES.get(t.engine, t.engine)}, {t.model}: {t.reviews:,} poured, {approval(t)}"
+        for t in tallies[:_MOST_TALLIES]
+    ]
+    return Reply(
+        "\n".join([f"{reviews:,} poured · 👍 {up:,} · 👎 {down:,}", "", *lines]),
+        title="The cellar book",
+        footer="Approval is the share of votes that are 👍, with its 95% interval.",
+    )
+
+
+def approval(tally: Tally) -> str:
+    if not (votes := tally.up + tally.down):
+        return "no votes"
+    low, high = wilson(tally.up, tally.down)
+    return f"{tally.up / votes:.0%} approval ({low:.0%} to {high:.0%})"
+
+
+def _byline(order: Order) -> str:
+    asker, take = order.address.get("asker"), order.address.get("take")
+    return " · ".join(part for part in (asker and f"For {asker}", take and f"Take {take}") if part)
 
 
 def _understood(request: Request, subject: str) -> str:

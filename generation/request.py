@@ -36,6 +36,10 @@ class Request(BaseModel):
     engine: EngineName = "gpt2"
     seed: int = Field(default_factory=lambda: random.getrandbits(31), ge=0, le=LARGEST_SEED)
 
+    def again(self, **changes: object) -> "Request":
+        """The same wishes, with new luck."""
+        return Request.model_validate(self.model_dump(exclude={"seed"}) | changes)
+
 
 class Brief(BaseModel):
     """A request with nothing left open: what an engine writes to."""
@@ -65,8 +69,14 @@ class Review(BaseModel):
     tokens: int
     steered_tokens: int
     seconds: float
+    family: str | None = None
     notice: str | None = None
     """Something that the reader should be told, such as why another engine answered."""
+
+
+def with_subject(request: Request, menu: Menu) -> Request:
+    """The same request, with the subject that its seed would draw."""
+    return request.model_copy(update={"subject": make_brief(request, menu).subject})
 
 
 def make_brief(request: Request, menu: Menu) -> Brief:

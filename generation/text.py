@@ -40,6 +40,14 @@ def fold(text: str) -> str:
     return " ".join(_ALPHANUMERIC.findall(text.casefold()))
 
 
+def clip(text: str, limit: int) -> str:
+    """To a length in UTF-16 units, which is how the platforms count."""
+    units = text.encode("utf-16-le", "replace")
+    if len(units) <= 2 * limit:
+        return text
+    return units[: 2 * limit - 2].decode("utf-16-le", "ignore") + "…"
+
+
 def words(text: str) -> list[str]:
     return WORD.findall(text.lower())
 

@@ -145,6 +145,7 @@ class Writer:
         return Review(
             text=draft.text,
             variety=ticket.brief.subject,
+            family=ticket.brief.family,
             sentiment=ticket.brief.sentiment,
             points=ticket.brief.score,
             engine=ticket.engine,

@@ -4,33 +4,38 @@ import asyncio
 import io
 import sys
 import threading
-import time
 import uuid
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
 from itertools import chain
-from typing import Literal
 
 from bot.chat.terminal import show
 from bot.desk import Desk
-from bot.messages import Command, Order, Post, Reaction, Reply, Responder
-from bot.store.votes import Votes
+from bot.messages import Action, Button, Command, Order, Post, Reply, Thumbs
 
 _EXAMPLE = "pinot positive"
 _PROMPT = "/sommelier "
-_THUMBS: dict[str, Literal[1, -1]] = {"+1": 1, "👍": 1, "-1": -1, "👎": -1}
-_WELCOME = "Type a wine and a mood, +1 or -1 to rate the last review, help, or quit."
+_BUTTONS: dict[str, Action] = {
+    **{"+1": "up", "👍": "up", "-1": "down", "👎": "down"},
+    **{"another": "another", "kinder": "kinder", "harsher": "harsher"},
+}
+_WELCOME = (
+    "Type a wine and a mood, help, or quit. For the last review: +1, -1, another, kinder, harsher."
+)
 
 
 class ConsoleChat:
+    """It is its own responder, and its votes are cast as with buttons."""
+
     name = "console"
 
-    def __init__(self, desk: Desk, votes: Votes, answered: Callable[[], Awaitable[None]]) -> None:
+    def __init__(self, desk: Desk, answered: Callable[[], Awaitable[None]]) -> None:
         """`answered` waits until every order so far has been delivered."""
-        self._desk, self._votes, self._answered = desk, votes, answered
-        self._last_review: Post | None = None
+        self._desk, self._answered = desk, answered
+        self._reviews: dict[int, int] = {}
+        """The last command's orders, by take."""
 
-    async def connect(self) -> None:
+    async def connect(self, on_fresh_connection: Callable[[], None]) -> None:
         """The terminal is already there."""
 
     async def listen(self) -> None:
@@ -41,7 +46,20 @@ class ConsoleChat:
             text = line.strip().removeprefix(_PROMPT.strip()).strip()
             if text.lower() in ("quit", "exit"):
                 break
-            await (self._vote(_THUMBS[text]) if text in _THUMBS else self._command(text))
+            word, _, take = text.lower().partition(" ")
+            if word not in _BUTTONS or not (take == "" or take in ("1", "2", "3")):
+                await self._command(text)
+            elif order := self._reviews.get(
+                int(take) if take else next(reversed(self._reviews), 0)
+            ):
+                await self._command(Button(_BUTTONS[word], order))
+            else:
+                show(Reply("There is no such review yet."))
+
+    async def _command(self, content: str | Button) -> None:
+        command = Command(self.name, uuid.uuid4().hex, "", self.name, self.name, content, {})
+        await self._desk.receive(command, self)
+        await self._answered()
 
     async def close(self) -> None:
         sys.stdout.flush()
@@ -49,33 +67,28 @@ class ConsoleChat:
     async def hold_place(self, order: Order, reply: Reply) -> Post | None:
         return Post(self.name, str(order.id))
 
-    async def deliver(self, order: Order, reply: Reply) -> Post | None:
+    async def deliver(self, order: Order, reply: Reply) -> None:
         show(reply)
-        return order.post
+        if reply.buttons:
+            self._reviews[order.address.get("take", 1)] = order.id
 
-    async def seed(self, post: Post) -> None:
-        self._last_review = post
+    async def seed(self, workspace: str, post: Post) -> None:
+        """There is nothing to click."""
 
-    async def _command(self, text: str) -> None:
-        async def privately(reply: Reply) -> None:
-            show(reply)
+    async def thumbs(self, workspace: str, post: Post) -> Thumbs:
+        return Thumbs([])
 
-        async def acknowledge() -> None:
-            """The review itself is the only answer that a terminal needs."""
+    async def privately(self, reply: Reply) -> None:
+        show(reply)
 
-        command = Command(self.name, uuid.uuid4().hex, "", self.name, self.name, text, {})
-        await self._desk.receive(command, Responder(privately, acknowledge))
-        await self._answered()
+    async def acknowledge(self, first_of_several: Reply | None) -> None:
+        self._reviews.clear()
 
-    async def _vote(self, direction: Literal[1, -1]) -> None:
-        if not self._last_review:
-            show(Reply("There is no review to rate yet."))
-            return
-        # Both thumbs are one emoji here, so that a new vote replaces the last.
-        await self._votes.record(
-            Reaction(self.name, self._last_review, self.name, "thumb", direction, True, time.time())
-        )
-        show(Reply(f"Noted: {'👍' if direction > 0 else '👎'}"))
+    async def is_moderator(self) -> bool:
+        return True
+
+    async def remove(self) -> None:
+        """What is printed stays printed."""
 
 
 async def _typed_lines() -> AsyncIterator[str]:

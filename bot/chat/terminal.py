@@ -10,7 +10,8 @@ _READABLE_WIDTH = 88
 
 def show(reply: Reply) -> None:
     console = Console(highlight=False)
-    for text, style in ((reply.title, "bold"), (reply.body, ""), (reply.footer, "dim")):
+    title = " · ".join(filter(None, [reply.title, reply.byline]))
+    for text, style in ((title, "bold"), (reply.body, ""), (reply.footer, "dim")):
         if text:
             width = min(console.width, _READABLE_WIDTH)
             console.print(Text(text, style), width=width, soft_wrap=not console.is_terminal)

@@ -1,4 +1,4 @@
-"""Commands that keep running: the bot, and a worker on its own."""
+"""Commands for running it: the bot, a worker on its own, and a check of the set-up."""
 
 from contextlib import suppress
 from typing import Annotated
@@ -19,6 +19,16 @@ def run(context: typer.Context, config: Config = None) -> None:
 
     with suppress(KeyboardInterrupt, asyncio.CancelledError):
         asyncio.run(bot.app.run(settings_for(context, config)))
+
+
+@app.command()
+def doctor(context: typer.Context, config: Config = None) -> None:
+    """Check the tokens, scopes, database, worker and model, and say how to mend each."""
+    import asyncio
+
+    from bot.doctor import examine
+
+    raise typer.Exit(not asyncio.run(examine(settings_for(context, config))))
 
 
 @app.command()

@@ -39,7 +39,10 @@ def print_rows(rows: Sequence[Mapping[str, str | float | None]], as_json: bool) 
     for row in rows:
         if as_json:
             print_json(row)
-        cells = (f"{cell:.3f}" if isinstance(cell, float) else cell or "" for cell in row.values())
+        cells = (
+            f"{cell:.3f}" if isinstance(cell, float) else "" if cell is None else cell
+            for cell in row.values()
+        )
         table.add_row(*(escape(str(cell)) for cell in cells))
     if not as_json:
         Console().print(table, "")

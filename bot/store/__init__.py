@@ -1,1 +1,1 @@
-"""The database: the queue of requests, reviews, votes and which model is active."""
+"""The database: the queue, reviews, votes, and which model is active."""

@@ -1,18 +1,20 @@
 """Lets callers that arrive together share one trip to the database, and one wait for the disk."""
 
 import asyncio
+import logging
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, Generic, TypeVar
 
-from sqlalchemy import Executable
-from sqlalchemy.exc import OperationalError
-from sqlalchemy.ext.asyncio import AsyncEngine
+from sqlalchemy import Executable, exc
+from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
+
+log = logging.getLogger(__name__)
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_LARGEST_BATCH = 500
-_PAUSES = (0.1, 1, 5, 15, 30, 60)
+_LARGEST_BATCH = 200
+_LONGEST_PAUSE = 5
 
 
 class Batched(Generic[Item, Result]):
@@ -44,17 +46,27 @@ class Batched(Generic[Item, Result]):
             return await self._handle(items)
 
 
-def batched_write(database: AsyncEngine, statement: Executable) -> Batched[dict[str, Any], None]:
-    async def write(rows: list[dict[str, Any]]) -> list[None]:
-        for pause in (*_PAUSES, None):
+def persistently(
+    database: AsyncEngine, work: Callable[[AsyncConnection, list[Item]], Awaitable[object]]
+) -> Callable[[list[Item]], Awaitable[list[None]]]:
+    """Does the work in a transaction, and waits out another program's lock or a full disk."""
+
+    async def attempt(items: list[Item]) -> list[None]:
+        pause = 0.1
+        while True:
             try:
                 async with database.begin() as connection:
-                    await connection.execute(statement, rows)
-                break
-            except OperationalError:  # locked by another program, or a full disk
-                if pause is None:
-                    raise
+                    await work(connection, items)
+                return [None] * len(items)
+            except (exc.OperationalError, exc.TimeoutError) as error:
+                log.warning("Waiting to write to the database: %s", error.args[0])
                 await asyncio.sleep(pause)
-        return [None] * len(rows)
+                pause = min(2 * pause, _LONGEST_PAUSE)
 
-    return Batched(write)
+    return attempt
+
+
+def batched_write(database: AsyncEngine, statement: Executable) -> Batched[dict[str, Any], None]:
+    return Batched(
+        persistently(database, lambda connection, rows: connection.execute(statement, rows))
+    )

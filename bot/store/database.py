@@ -12,7 +12,7 @@ from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
 from filelock import FileLock
-from sqlalchemy import Connection, event, make_url
+from sqlalchemy import Connection, event, make_url, text
 from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
 
@@ -28,6 +28,7 @@ async def open_database(settings: Settings) -> AsyncIterator[AsyncEngine]:
             with FileLock(settings.home / "migration.lock"):
                 async with engine.begin() as connection:
                     await connection.run_sync(_migrate)
+                await engine.dispose()  # that connection has foreign keys off
         except CommandError as error:
             raise SommelierError(f"A newer Sommelier wrote this database. {error}") from None
         except SQLAlchemyError as error:
@@ -60,10 +61,23 @@ def _configure_sqlite(connection: Any, _record: object) -> None:
 
 def _migrate(connection: Connection) -> None:
     # sqlite3 begins no transaction for schema changes, and a kill would leave half of them.
+    # Foreign keys go off first, or rebuilding a table would delete the rows that point to it.
+    connection.exec_driver_sql("PRAGMA foreign_keys=OFF")
     connection.exec_driver_sql("BEGIN")
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", "migrations:.")
     command.upgrade(config, "head")
+
+
+async def flush_log(database: AsyncEngine) -> None:
+    """What is deleted lingers in SQLite's write-ahead log until that is emptied."""
+    async with database.connect() as connection:
+        waits = await connection.scalar(text("PRAGMA busy_timeout"))
+        await connection.exec_driver_sql("PRAGMA busy_timeout=0")  # a long export must not stall us
+        try:
+            await connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+        finally:
+            await connection.exec_driver_sql(f"PRAGMA busy_timeout={waits}")
 
 
 class Pseudonyms:

@@ -15,7 +15,13 @@ class ActiveModel:
         self._database = database
         self._corpus = corpus
         mine = activations.c.corpus == corpus
-        self._newest_first = select(activations.c.model).where(mine).order_by(-activations.c.id)
+        self._newest_first = (
+            select(activations.c.model).where(mine).order_by(activations.c.id.desc())
+        )
+
+    async def current(self) -> str:
+        async with self._database.connect() as connection:
+            return str(await connection.scalar(self._newest_first.limit(1)))
 
     async def history(self) -> list[str]:
         """Every activation, newest first: the first is the active model."""

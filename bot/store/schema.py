@@ -38,13 +38,18 @@ requests = Table(
     Column("created", Double, nullable=False),
     Column("request", JSON, nullable=False),
     Column("model", Text, nullable=False),
-    Column("state", Text, nullable=False),  # queued, delivered or failed
+    Column("state", Text, nullable=False),  # queued, delivered, failed or removed
     Column("address", JSON(none_as_null=True)),
     Column("message", Text),
+    Column("typist", Text),  # whose words its opening and keywords are, if it has any
     UniqueConstraint("platform", "key"),
     UniqueConstraint("platform", "channel", "message"),
     Index(None, "state"),
     Index(None, "asker", "created"),
+    Index(None, "typist"),
+    Index(None, "platform", "created"),
+    Index(None, "platform", "workspace"),
+    sqlite_autoincrement=True,  # buttons name rows by id, so an erased row's is never reused
 )
 
 reviews = Table(
@@ -63,6 +68,7 @@ reviews = Table(
     Column("steered_tokens", Integer, nullable=False),
     Column("seconds", Double, nullable=False),
     Column("notice", Text),
+    Column("family", Text),
 )
 
 # Tied to the request, since someone can react to the placeholder before there is a review.
@@ -76,6 +82,38 @@ reactions = Table(
     Column("direction", SmallInteger, nullable=False),
     Column("held", Boolean, nullable=False),
     Column("changed", Double, nullable=False),
+    Index(None, "voter"),
+)
+
+# Those who asked to be forgotten. The platform still has their reactions: we skip those.
+forgotten = Table(
+    "forgotten",
+    metadata,
+    Column("person", Text, primary_key=True),
+    Column("erased", Double, nullable=False),
+)
+
+# Derived: the votes on each review that was shown. `rank` is set if `top` may list it.
+standings = Table(
+    "standings",
+    metadata,
+    Column("id", ForeignKey("requests.id", ondelete="CASCADE"), primary_key=True),
+    *(Column(name, Text, nullable=False) for name in ("platform", "workspace", "channel")),
+    *(Column(name, Text, nullable=False) for name in ("model", "engine")),
+    *(Column(name, Integer, nullable=False) for name in ("up", "down")),
+    Column("rank", Double),
+    Index(None, "platform", "workspace", "channel", "rank"),
+)
+
+# Derived: the sums of the standings.
+tallies = Table(
+    "tallies",
+    metadata,
+    *(
+        Column(name, Text, primary_key=True)
+        for name in ("platform", "workspace", "model", "engine")
+    ),
+    *(Column(name, Integer, nullable=False) for name in ("reviews", "up", "down")),
 )
 
 # The packaged models that this database has met. Each is offered for activation once.

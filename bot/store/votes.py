@@ -1,56 +1,130 @@
-"""Stores reactions as they come, and derives one vote a person from those still held."""
+"""Stores reactions as they come, from which each person's one vote is derived."""
 
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Container
 from dataclasses import asdict
-from typing import Any
+from typing import Any, NamedTuple
 
-from sqlalchemy import Executable, bindparam, func, select, update
+from cachetools import TTLCache
+from sqlalchemy import Executable, bindparam, exists, func, select, true, update
 from sqlalchemy.dialects.sqlite import insert
-from sqlalchemy.ext.asyncio import AsyncEngine
+from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
-from bot.messages import Post, Reaction
-from bot.store.batching import batched_write
+from bot.messages import Direction, Post, Reaction, Thumb, Thumbs
+from bot.store.batching import Batched, persistently
 from bot.store.database import Pseudonyms
-from bot.store.schema import reactions, requests, reviews
+from bot.store.schema import forgotten, reactions, requests, reviews
+from bot.store.standings import recount, votes_where
+
+Row = dict[str, Any]
+
+_BUTTON = "button"  # both buttons are one emoji, so that a new vote replaces the last
+_POST = ("platform", "channel", "message")
+
+
+class Posted(NamedTuple):
+    order: int
+    workspace: str
+    post: Post
+    created: float
 
 
 class Votes:
-    def __init__(self, database: AsyncEngine, people: Pseudonyms) -> None:
-        self._database = database
-        self._people = people
-        self._record = batched_write(database, _record_statement())
+    def __init__(
+        self, database: AsyncEngine, people: Pseudonyms, blocked: Container[str] = ()
+    ) -> None:
+        self._database, self._people, self._blocked = database, people, blocked
+        self._record = Batched(persistently(database, _record_all))
+        self._lately: TTLCache[tuple[str, Post], list[Row]] = TTLCache(maxsize=5000, ttl=120)
 
     async def record(self, reaction: Reaction) -> None:
         """Ignores a message that is not ours, and an event older than the last one like it."""
-        await self._record(
-            {
-                "platform": reaction.platform,
-                **asdict(reaction.post),
-                "voter": self._people.of(reaction.platform, reaction.user),
-                "emoji": reaction.emoji,
-                "direction": reaction.direction,
-                "held": reaction.held,
-                "changed": reaction.at,
-            }
-        )
+        if reaction.thumb.user not in self._blocked:
+            row = self._row(reaction.platform, reaction.thumb, reaction.held, reaction.at)
+            row |= asdict(reaction.post)
+            self._lately.setdefault((reaction.platform, reaction.post), []).append(row)
+            await self._record([row])
+
+    async def catch_up(self, platform: str, post: Post) -> None:
+        """For a post that has just been recorded: a quick reaction can get here before it."""
+        if early := self._lately.pop((platform, post), None):
+            await self._record(early)
+
+    async def press(self, platform: str, order: int, user: str, direction: Direction) -> None:
+        row = self._row(platform, Thumb(user, _BUTTON, direction), True, time.time())
+        await self._record([row | {"request": order}])
 
     async def clear(self, platform: str, post: Post, emoji: list[str] | None = None) -> None:
         """A moderator has removed these emoji from a message, or all of them."""
         request = select(requests.c.id).filter_by(platform=platform, **asdict(post))
         earlier = reactions.c.request.in_(request) & (reactions.c.changed <= time.time())
-        statement = update(reactions).where(earlier).values(held=False)
+        which = reactions.c.emoji.in_(emoji) if emoji else reactions.c.emoji != _BUTTON
+        clearing = update(reactions).where(earlier, which).values(held=False)
+
+        async def work(connection: AsyncConnection, _: list[None]) -> None:
+            await recount(
+                connection, set(await connection.scalars(clearing.returning(reactions.c.request)))
+            )
+
+        await self.settled()
+        await persistently(self._database, work)([])
+
+    async def settled(self) -> None:
         await self._record.settled()
-        if emoji:
-            statement = statement.where(reactions.c.emoji.in_(emoji))
-        async with self._database.begin() as connection:
-            await connection.execute(statement)
+
+    async def latest_posts(self, platform: str, since: float, most: int) -> list[Posted]:
+        query = (
+            select(*requests.c["id", "workspace", "channel", "message", "created"])
+            .where(requests.c.platform == platform, requests.c.created > since)
+            .where(requests.c.message.is_not(None), requests.c.state != "removed")
+            .order_by(requests.c.created.desc())
+            .limit(most)
+        )
+        async with self._database.connect() as connection:
+            rows = await connection.execute(query)
+        return [Posted(r.id, r.workspace, Post(r.channel, r.message), r.created) for r in rows]
+
+    async def reconcile(self, platform: str, posted: Posted, thumbs: Thumbs, at: float) -> None:
+        """Makes the stored reactions those that a message had at a time, unless they have
+        changed since."""
+        rows = (
+            self._row(platform, t, True, at) for t in thumbs.held if t.user not in self._blocked
+        )
+        shown = {(row["voter"], row["emoji"]): row for row in rows}
+        held = select(reactions).where(reactions.c.request == posted.order, reactions.c.held)
+        gone = select(forgotten.c.person).where(forgotten.c.erased > posted.created)
+        await self.settled()
+        async with self._database.connect() as connection:
+            found = await connection.execute(held.where(reactions.c.emoji != _BUTTON))
+            stored = {(row["voter"], row["emoji"]): dict(row) for row in found.mappings()}
+            voters = {voter for voter, _ in shown}
+            erased = set(await connection.scalars(gone.where(forgotten.c.person.in_(voters))))
+        changes = [row for key, row in shown.items() if key not in stored and key[0] not in erased]
+        if thumbs.complete:
+            dropped = (row for key, row in stored.items() if key not in shown)
+            changes += [row | {"held": False, "changed": at} for row in dropped]
+        if changes:
+            await self._record([row | {"request": posted.order} for row in changes])
+
+    def _row(self, platform: str, thumb: Thumb, held: bool, at: float) -> Row:
+        return {
+            "platform": platform,
+            "voter": self._people.of(platform, thumb.user),
+            "emoji": thumb.emoji,
+            "direction": thumb.direction,
+            "held": held,
+            "changed": at,
+        }
 
 
 def _record_statement() -> Executable:
-    post = (requests.c[name] == bindparam(name) for name in ("platform", "channel", "message"))
-    values = (bindparam(column.name, type_=column.type) for column in list(reactions.c)[1:])
-    row = select(requests.c.id, *values).where(*post)
+    values = {column.name: bindparam(column.name, type_=column.type) for column in reactions.c}
+    was_erased = exists().where(
+        forgotten.c.person == values["voter"], forgotten.c.erased > values["changed"]
+    )
+    row = select(*values.values()).where(
+        exists().where(requests.c.id == values["request"]), ~was_erased
+    )
     adding = insert(reactions).from_select(list(reactions.c), row)
     return adding.on_conflict_do_update(
         index_elements=reactions.primary_key,
@@ -59,22 +133,33 @@ def _record_statement() -> Executable:
     )
 
 
-async def reviews_with_votes(database: AsyncEngine) -> AsyncIterator[dict[str, Any]]:
+_RECORD = _record_statement()
+
+
+async def _record_all(connection: AsyncConnection, groups: list[list[Row]]) -> None:
+    """A row names its request, or else its post."""
+    rows = [row for group in groups for row in group]
+    by_post = [row for row in rows if "request" not in row]
+    alike = (requests.c[name].in_({row[name] for row in by_post}) for name in _POST)
+    found = await connection.execute(select(requests.c.id, *requests.c[_POST]).where(*alike))
+    orders = {tuple(post): order for order, *post in found}
+    ours = [
+        row | {"request": order}
+        for row in rows
+        if (order := row.get("request") or orders.get(tuple(row[name] for name in _POST)))
+    ]
+    if ours:
+        await connection.execute(_RECORD, ours)
+        await recount(connection, {row["request"] for row in ours})
+
+
+async def reviews_with_votes(database: AsyncEngine) -> AsyncIterator[Row]:
     """Every review, oldest first, with nothing that names a person or a channel."""
-    # Up and down together cancel, however many of each are held.
-    vote = func.max(reactions.c.direction) + func.min(reactions.c.direction)
-    people = (
-        select(reactions.c.request, vote.label("vote"))
-        .where(reactions.c.held)
-        .group_by(reactions.c.request, reactions.c.voter)
-        .subquery()
-    )
+    people = votes_where(true())
     query = (
         select(
             reviews,
-            requests.c.platform,
-            requests.c.created,
-            requests.c.request,
+            *requests.c["platform", "created", "request"],
             func.count().filter(people.c.vote > 0).label("up"),
             func.count().filter(people.c.vote < 0).label("down"),
         )

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from contextlib import nullcontext
 from typing import Any
 
 import aiohttp
@@ -13,6 +14,7 @@ from generation.request import Request, Review
 log = logging.getLogger(__name__)
 
 _PAUSES = (0.1, 0.5, 2, 5, 10)
+_TRIES_IN_COMPANY = 2
 
 
 class WorkerClient:
@@ -23,6 +25,7 @@ class WorkerClient:
             timeout=aiohttp.ClientTimeout(total=timeout_seconds),
             connector=aiohttp.TCPConnector(limit=0),  # the queue is the limit
         )
+        self._suspects = asyncio.Lock()
 
     async def close(self) -> None:
         await self._session.close()
@@ -33,23 +36,37 @@ class WorkerClient:
     async def lexicon(self, model: str) -> Lexicon:
         return Lexicon.model_validate(await self._call("GET", f"/models/{model}/lexicon"))
 
+    async def is_healthy(self, seconds: float) -> bool:
+        try:
+            async with asyncio.timeout(seconds):
+                return bool((await self._call_once("GET", "/health"))["stalled_seconds"] < seconds)
+        except (TimeoutError, aiohttp.ClientError):
+            return False
+
     async def write(self, model: str, request: Request) -> Review:
         body = request.model_dump()
         return Review.model_validate(await self._call("POST", f"/models/{model}/reviews", body))
 
     async def _call(self, method: str, path: str, body: object = None) -> Any:
         """Every call is safe to repeat, so one that a restart cut off is made again."""
-        for pause in (*_PAUSES, None):
+        for tries, pause in enumerate((*_PAUSES, 0)):
             try:
-                async with self._session.request(method, self._url + path, json=body) as response:
-                    if response.status in (400, 401, 422):
-                        raise SommelierError((await response.json())["error"])
-                    response.raise_for_status()
-                    return await response.json()
+                # A call that keeps being cut off may be what crashes the worker. Suspects go one
+                # at a time, so that it cannot use up the others' tries.
+                async with self._suspects if tries >= _TRIES_IN_COMPANY else nullcontext():
+                    return await self._call_once(method, path, body)
             except TimeoutError:
                 raise SommelierError("The worker took too long. Try again in a moment.") from None
             except aiohttp.ClientError as error:
                 log.warning("The worker did not answer: %s", error)
-                if pause:
-                    await asyncio.sleep(pause)
+                # One that was cut off had reached a worker, so there is no outage to wait out.
+                was_cut_off = isinstance(error, aiohttp.ServerDisconnectedError)
+                await asyncio.sleep(min(pause, 1) if was_cut_off else pause)
         raise SommelierError("The worker is not answering. Its log may say why.")
+
+    async def _call_once(self, method: str, path: str, body: object = None) -> Any:
+        async with self._session.request(method, self._url + path, json=body) as response:
+            if response.status in (400, 401, 422):
+                raise SommelierError((await response.json())["error"])
+            response.raise_for_status()
+            return await response.json()

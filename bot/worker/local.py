@@ -1,4 +1,4 @@
-"""Starts a worker on loopback, restarts it if it dies, and takes it down with the bot."""
+"""Starts a worker on loopback, restarts it if it dies or hangs, and takes it down with the bot."""
 
 import asyncio
 import logging
@@ -7,32 +7,51 @@ import secrets
 import socket
 import sys
 import time
+from asyncio.subprocess import Process
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager
 
 from bot.config import Settings
+from bot.worker.client import WorkerClient
 
 log = logging.getLogger(__name__)
 
-_LONGEST_PAUSE = 30.0
+_LONGEST_PAUSE = 3.0
+_SECONDS_TO_START = 60
 
 
 @asynccontextmanager
-async def local_worker(settings: Settings) -> AsyncIterator[tuple[str, str]]:
-    """Yields its address and token. The bot owns the socket, so calls made while the worker is
-    starting or restarting wait there instead of failing."""
-    token = secrets.token_urlsafe()
-    with socket.create_server(("127.0.0.1", 0), backlog=1024) as listener:
-        supervisor = asyncio.create_task(_supervise(listener, token, settings))
-        try:
-            yield f"http://127.0.0.1:{listener.getsockname()[1]}", token
-        finally:
-            supervisor.cancel()
-            with suppress(asyncio.CancelledError):
-                await supervisor
+async def connect_worker(settings: Settings) -> AsyncIterator[WorkerClient]:
+    """To the one at `worker.url`, or else to one of our own."""
+    async with AsyncExitStack() as stack:
+        if url := settings.worker.url:
+            client = WorkerClient(url, settings.worker.secret(), settings.worker.timeout_seconds)
+            stack.push_async_callback(client.close)
+        else:
+            # We own the socket, so calls made while the worker is starting wait instead of failing.
+            listener = stack.enter_context(socket.create_server(("127.0.0.1", 0), backlog=1024))
+            url, token = f"http://127.0.0.1:{listener.getsockname()[1]}", secrets.token_urlsafe()
+            client = WorkerClient(url, token, settings.worker.timeout_seconds)
+            stack.push_async_callback(client.close)
+            supervisor = asyncio.create_task(_supervise(listener, token, client, settings))
+            stack.push_async_callback(asyncio.wait, [supervisor])
+            stack.callback(supervisor.cancel)
+        yield client
 
 
-async def _supervise(listener: socket.socket, token: str, settings: Settings) -> None:
+async def _kill_if_hung(worker: Process, client: WorkerClient, seconds: float) -> None:
+    await client.is_healthy(_SECONDS_TO_START)
+    misses = 0
+    while misses < 2:  # one may be our own doing: a laptop that slept, or a stale connection
+        await asyncio.sleep(seconds / 10)
+        misses = 0 if await client.is_healthy(seconds / 2) else misses + 1
+    log.warning("The worker has hung.")
+    worker.kill()
+
+
+async def _supervise(
+    listener: socket.socket, token: str, client: WorkerClient, settings: Settings
+) -> None:
     environment = {
         name: value
         for name, value in os.environ.items()
@@ -53,9 +72,11 @@ async def _supervise(listener: socket.socket, token: str, settings: Settings) ->
             env=environment,
             process_group=0,  # Ctrl-C is for the bot, which still needs the worker to finish up
         )
+        watch = asyncio.create_task(_kill_if_hung(worker, client, settings.worker.hang_seconds))
         try:
             status = await worker.wait()
         finally:
+            watch.cancel()
             if worker.returncode is None:
                 worker.kill()
                 await worker.wait()

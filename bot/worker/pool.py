@@ -2,6 +2,7 @@
 
 import queue
 import threading
+import time
 from concurrent.futures import Future
 
 from generation.folder import Shelf
@@ -15,7 +16,14 @@ class WriterPool:
         self._shelf, self._options = shelf, options
         self._inbox: queue.SimpleQueue[tuple[str, Request, Future[Review]]] = queue.SimpleQueue()
         self._writers: dict[str, Writer] = {}
+        self._step_began: float | None = None
         threading.Thread(target=self._serve, name="writers", daemon=True).start()
+
+    @property
+    def stalled_seconds(self) -> float:
+        """How long the step in hand has taken. Loading may mean a download, and is not one."""
+        began = self._step_began
+        return time.monotonic() - began if began else 0.0
 
     def submit(self, version: str, request: Request) -> Future[Review]:
         future: Future[Review] = Future()
@@ -28,8 +36,10 @@ class WriterPool:
             if not busy or not self._inbox.empty():
                 self._admit(*self._inbox.get())
             else:
+                self._step_began = time.monotonic()
                 for writer in busy:
                     writer.step()
+                self._step_began = None
 
     def _admit(self, version: str, request: Request, future: Future[Review]) -> None:
         if not future.set_running_or_notify_cancel():

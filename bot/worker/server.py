@@ -29,6 +29,10 @@ def worker_app(settings: Settings) -> web.Application:
         except SommelierError as error:
             return _error(422, str(error))
 
+    @routes.get("/health")
+    async def health(_: web.Request) -> web.Response:
+        return web.json_response({"stalled_seconds": pool.stalled_seconds})
+
     @routes.get("/house")
     async def house(_: web.Request) -> web.Response:
         return web.json_response({"version": shelf.house.version})

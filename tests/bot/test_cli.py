@@ -35,6 +35,14 @@ def test_the_console_answers_each_piped_line(home):
     assert places == sorted(places)
 
 
+def test_the_console_has_the_chats_commands_and_buttons(home):
+    done = sommelier("run", stdin="flight merlot 90 markov\n+1 2\ntop\nstats\nharsher\n")
+    rows = json_lines(sommelier("export"))
+    assert [(r["points"], r["up"]) for r in rows[1:]] == [(90, 0), (90, 1), (90, 0), (84, 0)]
+    assert done.stdout.count(rows[2]["text"]) == 2
+    assert "4 poured · 👍 1" in done.stdout
+
+
 def test_pour_keeps_order_seeds_and_failures(home, tiny_model):
     typed = "\ufeffmerlot bad\r\n\r\nvodka\r\n/sommelier riesling markov\r\n"
     arguments = ("pour", "--requests", "-", "--count", 2, "--seed", 10, "--json")

@@ -10,15 +10,8 @@ import pytest
 
 from tests.support.discord import FakeDiscord
 from tests.support.home import eventually, query, sommelier
-from tests.support.running import running_bot
+from tests.support.running import has_ended, running_bot
 from tests.support.slack import FakeSlack
-
-
-def has_ended(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 async def test_orders_survive_a_killed_bot_and_its_worker_does_not(home):
@@ -57,6 +50,46 @@ async def test_a_killed_worker_is_replaced_and_a_second_bot_is_refused(home):
         assert "already running" in second.stderr
 
 
+async def test_sigterm_finishes_the_queue_which_shows_places_and_is_bounded(home):
+    settings = {"SOMMELIER_WORKER__REQUESTS_AT_ONCE": "1", "SOMMELIER_LIMITS__QUEUE": "3"}
+    async with FakeSlack() as slack, FakeDiscord() as discord:
+        async with running_bot(home, slack, discord, **settings) as bot:
+            await eventually(lambda: slack.connected and discord.connected)
+            (worker,) = psutil.Process(bot.pid).children()
+            worker.suspend()
+            for channel in ("C1", "C2"):
+                await slack.command("merlot markov", channel)
+            await discord.command("1", wine="merlot markov")
+            assert "Too many people" in (await slack.command("merlot markov", "C3"))["text"]
+            await eventually(lambda: slack.messages["C2"] and discord.messages["1"][0]["texts"])
+            bot.terminate()
+            while "can't take" not in (await slack.command("help", "C3"))["text"]:
+                pass
+            worker.resume()
+            assert await bot.wait() == 0
+        shown = [slack.messages["C1"], slack.messages["C2"], discord.messages["1"]]
+    firsts = ["Pouring…", "Number 1 in the queue…", "Number 2 in the queue…"]
+    assert [message["texts"][0] for (message,) in shown] == firsts
+    assert [len(message["seeds"]) for (message,) in shown] == [2, 2, 2]
+    assert has_ended(worker)
+
+
+async def test_only_allowed_channels_and_their_threads_are_served(home):
+    (home / "bot.toml").write_text("[access]\nchannels = ['C1', 1]")
+    thread = {"id": "3", "type": 11, "name": "t", "parent_id": "1", "owner_id": "1"}
+    thread |= {"message_count": 0, "member_count": 0}
+    thread["thread_metadata"] = {
+        **{"archived": False, "auto_archive_duration": 60},
+        "archive_timestamp": "2027-01-01T00:00:00+00:00",
+    }
+    async with FakeSlack() as slack, FakeDiscord() as discord, running_bot(home, slack, discord):
+        assert await slack.command("merlot markov", "C1") is None
+        assert "don't pour in this" in (await slack.command("merlot markov", "C2"))["text"]
+        assert (await discord.command("2", wine="merlot markov"))["type"] == 4
+        in_thread = await discord.command("3", wine="merlot markov", extra={"channel": thread})
+        assert in_thread["type"] == 5
+
+
 async def test_one_platform_being_down_leaves_the_other_running(home):
     async with FakeSlack() as slack, FakeDiscord() as discord:
         slack.trouble["auth.test"] = [503] * 100
@@ -77,7 +110,9 @@ async def test_a_wrong_token_is_named_at_start_up(home, variable):
 
 
 def test_the_bot_process_loads_no_heavy_library():
-    code = "import sys, bot.cli, bot.app, bot.chat.slack, bot.chat.discord; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    code = "import sys, bot.cli, bot.doctor, bot.app, bot.chat.slack.chat, bot.chat.discord.chat"
+    loaded = subprocess.check_output(
+        [sys.executable, "-c", code + "; print(*sys.modules)"], text=True
+    ).split()
     assert "slack_bolt" in loaded
     assert not {"torch", "transformers", "pandas"} & set(loaded)

@@ -5,18 +5,21 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from alembic import command as alembic
 from alembic.autogenerate import compare_metadata
+from alembic.config import Config
 from alembic.migration import MigrationContext
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sqlalchemy import event
+from sqlalchemy import create_engine, event
 
 from bot.config import Limits, Settings
-from bot.messages import Command, Post, Reaction
+from bot.messages import Command, Post, Reaction, Thumb
 from bot.store.database import Pseudonyms, open_database
 from bot.store.models import ActiveModel
 from bot.store.queue import Queue
 from bot.store.schema import metadata
+from bot.store.standings import favourites, tallies_of, wilson
 from bot.store.votes import Votes, reviews_with_votes
 from generation.errors import SommelierError
 from generation.request import Request, Review
@@ -33,8 +36,8 @@ def database_in(folder):
     return open_database(Settings().model_copy(update={"home": Path(folder)}))
 
 
-def command(key, user="U1"):
-    return Command("slack", key, "T1", "C1", user, "merlot", {"response_url": "secret"})
+def command(key, user="U1", workspace="T1"):
+    return Command("slack", key, workspace, "C1", user, "merlot", {"response_url": "secret"})
 
 
 @pytest.fixture
@@ -62,10 +65,10 @@ async def test_a_database_from_the_future_is_refused(database, tmp_path):
 async def test_an_unfinished_order_comes_back_as_far_as_it_got(database, tmp_path):
     queue = Queue(database, Pseudonyms(tmp_path), Limits(queue=5))
     request = Request(subject="Merlot", keywords=("tar",), opening="'); DROP TABLE requests; --")
-    fresh, written, done = [await queue.add(command(key), request, "m") for key in "abc"]
+    fresh, written, done = [(await queue.add(command(key), [request], "m"))[0] for key in "abc"]
     await queue.record_post(written, POST)
     await queue.record_review(written, REVIEW)
-    await queue.finish(done, "delivered")
+    await queue.finish(done.id, "delivered")
     first, second = await queue.unfinished("slack")
     assert first == fresh
     assert (second.request, second.post, second.review) == (request, POST, REVIEW)
@@ -73,7 +76,7 @@ async def test_an_unfinished_order_comes_back_as_far_as_it_got(database, tmp_pat
 
 async def test_the_queue_is_bounded_even_in_a_rush(database, tmp_path):
     queue = Queue(database, Pseudonyms(tmp_path), Limits(queue=5))
-    adding = (queue.add(command(str(n), f"U{n}"), Request(), "m") for n in range(9))
+    adding = (queue.add(command(str(n), f"U{n}"), [Request()], "m") for n in range(9))
     refusals = [
         r
         for r in await asyncio.gather(*adding, return_exceptions=True)
@@ -82,14 +85,62 @@ async def test_the_queue_is_bounded_even_in_a_rush(database, tmp_path):
     assert (len(await queue.unfinished("slack")), len(refusals)) == (5, 4)
 
 
+async def test_a_full_queue_keeps_room_for_a_workspace_with_nothing_waiting(database, tmp_path):
+    queue = Queue(database, Pseudonyms(tmp_path), Limits(queue=10))
+    for n in range(10):
+        await queue.add(command(str(n), f"U{n}"), [Request()], "m")
+    with pytest.raises(SommelierError, match="Too many"):
+        await queue.add(command("more"), [Request()], "m")
+    assert await queue.add(command("other", workspace="T2"), [Request()], "m")
+
+
+async def test_a_database_of_the_first_release_opens_whole(tmp_path):
+    engine = create_engine(f"sqlite:///{tmp_path}/sommelier.db")
+    with engine.begin() as connection:
+        config = Config(attributes={"connection": connection})
+        config.set_main_option("script_location", "migrations:.")
+        alembic.upgrade(config, "0001")
+        for number, (opening, state) in enumerate(
+            [("", "delivered"), ("Hi", "delivered"), ("", "queued")]
+        ):
+            request = Request(opening=opening).model_dump_json()
+            connection.exec_driver_sql(
+                "INSERT INTO requests VALUES (?, 'slack', ?, 'T1', 'C1', 'a', 0, ?, 'm', ?, ?, ?)",
+                (number, number, request, state, '{"response_url": "u"}', f"{number}.0"),
+            )
+            connection.exec_driver_sql(
+                "INSERT INTO reviews VALUES "
+                "(?, 'Ripe.', 'Merlot', 'positive', 94, 'gpt2', 'm', 1, '{}', 2, 1, 0.1, NULL)",
+                (number,),
+            )
+            thumbs = [("a", "+1", 1, 1), ("b", "+1", 1, 1), ("b", "-1", -1, 1), ("c", "-1", -1, 0)]
+            connection.exec_driver_sql(
+                "INSERT INTO reactions VALUES (?, ?, ?, ?, ?, 0)", [(number, *t) for t in thumbs]
+            )
+    engine.dispose()
+
+    async with database_in(tmp_path) as database:
+        assert [(r["up"], r["down"]) async for r in reviews_with_votes(database)] == [(1, 0)] * 3
+        assert await tallies_of(database, ("slack", "T1")) == [("m", "gpt2", 2, 2, 0)]
+        assert await favourites(database, "slack", "T1", "C1") == [("Merlot", "Ripe.", 1, 0)]
+        (order,) = await Queue(database, Pseudonyms(tmp_path), None).unfinished("slack")
+        assert (order.review, order.address) == (REVIEW, {"response_url": "u"})
+        async with database.connect() as connection:
+            rank = await connection.exec_driver_sql("SELECT max(rank) FROM standings")
+            assert (
+                rank.scalar() == pytest.approx(wilson(1, 0)[0]) == pytest.approx(0.2065, abs=1e-4)
+            )
+            assert (await connection.exec_driver_sql("PRAGMA foreign_keys")).scalar()
+
+
 async def test_a_rush_shares_commits_and_each_command_gets_its_own_row(database, tmp_path):
     queue, commits = Queue(database, Pseudonyms(tmp_path), Limits()), []
     event.listen(database.sync_engine, "commit", commits.append)
-    keys = [*range(200), 7]
+    keys = [*range(150), 7]
     orders = await asyncio.gather(
-        *(queue.add(command(str(n), f"U{n}"), Request(seed=n), "m") for n in keys)
+        *(queue.add(command(str(n), f"U{n}"), [Request(seed=n)], "m") for n in keys)
     )
-    assert orders == [*await queue.unfinished("slack"), None]
+    assert orders == [*([order] for order in await queue.unfinished("slack")), []]
     assert len(commits) == 1
 
 
@@ -113,15 +164,22 @@ def test_votes_are_right_whatever_the_order_and_repeats(events, rng):
         async with database_in(folder) as database:
             people = Pseudonyms(Path(folder))
             queue, votes = Queue(database, people, None), Votes(database, people)
-            order = await queue.add(command("a"), Request(), "m")
-            await queue.record_post(order, POST)
-            for at, (user, emoji, held) in arriving:
-                for post in (POST, Post("C1", "not ours")):
-                    await votes.record(
-                        Reaction("slack", post, user, emoji, int(emoji[:2]), held, at)
-                    )
-            await queue.record_review(order, REVIEW)
-            return [(row["up"], row["down"]) async for row in reviews_with_votes(database)]
+            (order,) = await queue.add(command("a"), [Request()], "m")
+            posted, finished = sorted(rng.randint(0, len(arriving)) for _ in range(2))
+            for step, change in enumerate([*arriving, None]):
+                if step == posted:  # some reactions get here before the post is recorded
+                    await queue.record_post(order, POST)
+                    await votes.catch_up("slack", POST)
+                if step == finished:
+                    await queue.record_review(order, REVIEW)
+                    await queue.finish(order.id, "delivered")
+                for post in (POST, Post("C1", "not ours")) if change else ():
+                    at, (user, emoji, held) = change
+                    thumb = Thumb(user, emoji, int(emoji[:2]))
+                    await votes.record(Reaction("slack", post, thumb, held, at))
+            exported = [(row["up"], row["down"]) async for row in reviews_with_votes(database)]
+            assert [tally[2:] for tally in await tallies_of(database, None)] == [(1, *exported[0])]
+            return exported
 
     with tempfile.TemporaryDirectory() as folder:
         assert asyncio.run(count(folder)) == [(thumbs.count({"+1"}), thumbs.count({"-1"}))]
@@ -148,7 +206,7 @@ async def test_a_write_waits_out_another_programs_lock(tmp_path):
         Settings(database={"url": url}).model_copy(update={"home": tmp_path})
     ) as database:
         queue = Queue(database, Pseudonyms(tmp_path), None)
-        order = await queue.add(command("a"), Request(), "m")
+        (order,) = await queue.add(command("a"), [Request()], "m")
         with closing(sqlite3.connect(tmp_path / "sommelier.db")) as other:
             other.execute("BEGIN IMMEDIATE")
             event.listen(database.sync_engine, "handle_error", lambda _: other.rollback())

@@ -3,42 +3,64 @@
 import json
 from collections import defaultdict
 
+import aiohttp
 from aiohttp import web
 
-from tests.support.home import eventually
-from tests.support.server import LoopbackServer
+from tests.support.server import LoopbackServer, utf16_length
 
-TOKEN, APPLICATION, BOT_USER, GUILD = "discord-loopback", "900", "901", "500"
+TOKEN, APPLICATION, BOT_USER, GUILD, OWNER = "discord-loopback", "900", "901", "500", 1
+INVITED = 274877992000
+MANAGE_GUILD, EPHEMERAL = 32, 64
+_PRIVATE_KEYS = ("seeds", "thumbs", "texts")
 
 
 def user(number):
-    return {"id": str(number), "username": f"user{number}", "discriminator": "0", "avatar": None}
+    name = f"user{int(number) % 100}"
+    return {"id": str(number), "username": name, "discriminator": "0", "avatar": None}
 
 
-def answer(body, status=200):
+def answer(body, status=200, **headers):
     # discord.py parses a body only under exactly this content type, with no charset.
-    headers = {"Content-Type": "application/json"}
+    headers["Content-Type"] = "application/json"
     return web.Response(body=json.dumps(body).encode(), status=status, headers=headers)
+
+
+def error(status, code):
+    return answer({"code": code, "message": "No"}, status)
+
+
+def buttons(message):
+    return {b["label"]: b for row in message.get("components", []) for b in row["components"]}
 
 
 class FakeDiscord(LoopbackServer):
     def __init__(self):
-        app = web.Application()
-        message = "/api/channels/{channel}/messages/{message}"
-        app.router.add_get("/gateway", self._gateway)
-        app.router.add_get("/api/users/@me", self._me)
-        app.router.add_get("/api/oauth2/applications/@me", self._application)
-        app.router.add_put("/api/applications/{id}/commands", self._sync)
-        app.router.add_post("/api/interactions/{id}/{token}/callback", self._callback)
-        app.router.add_patch("/api/webhooks/{id}/{token}/messages/@original", self._edit_original)
-        app.router.add_patch(message, self._edit)
-        app.router.add_put(message + "/reactions/{emoji}/@me", self._seed)
-        super().__init__(app)
+        channel, hook = "/api/channels/{channel}/messages", "/api/webhooks/{id}/{token}"
+        message = channel + "/{message}"
+        super().__init__(
+            [
+                web.get("/gateway", self._gateway),
+                web.get("/gateway/", self._gateway),
+                web.get("/api/users/@me", self._me),
+                web.get("/api/users/@me/guilds", self._guilds),
+                web.get("/api/oauth2/applications/@me", self._application),
+                web.put("/api/applications/{id}/commands", self._sync),
+                web.post("/api/interactions/{id}/{token}/callback", self._callback),
+                web.post(hook, self._follow_up),
+                web.route("*", hook + "/messages/{message}", self._through_token),
+                web.post(channel, self._send),
+                web.route("*", message, self._through_bot),
+                web.put(message + "/reactions/{emoji}/@me", self._seed),
+                web.get(message + "/reactions/{emoji}", self._reactors),
+            ]
+        )
         self.commands = []
-        self.callbacks = {}
-        self.messages = defaultdict(list)
+        self.guilds = [GUILD]
+        self.endpoint_url = None
+        self.hidden = set()
+        """Channels that the bot cannot view."""
         self.tokens_expire = False
-        self._channel_of, self._original = {}, {}
+        self._interactions, self._events = {}, []
 
     @property
     def environment(self):
@@ -48,78 +70,121 @@ class FakeDiscord(LoopbackServer):
             "SOMMELIER_DISCORD__GATEWAY_URL": self.url.replace("http", "ws") + "/gateway",
         }
 
-    async def command(self, channel, asker=7001, **options):
+    async def command(self, channel, asker=7001, extra=None, name="sommelier", **options):
         """Returns the interaction's first response."""
+        typed = [{"name": name, "type": 3, "value": value} for name, value in options.items()]
+        data = {"id": "1", "name": name, "type": 1, "options": typed}
+        return await self.interact(2, channel, asker, data, **extra or {})
+
+    async def autocomplete(self, typed):
+        options = [{"name": "wine", "type": 3, "value": typed, "focused": True}]
+        data = {"id": "1", "name": "sommelier", "type": 1, "options": options}
+        return [
+            choice["value"]
+            for choice in (await self.interact(4, "1", 7001, data))["data"]["choices"]
+        ]
+
+    async def press(self, message, label, presser=7001, **extra):
+        data = {"custom_id": buttons(message)[label]["custom_id"], "component_type": 2}
+        return await self.interact(3, message["channel_id"], presser, data, message, **extra)
+
+    async def interact(self, kind, channel, person, data, pressed=None, /, permissions=0, **extra):
         number = str(next(self.ids))
         token = f"secret-{number}"
-        self._channel_of[token] = channel
-        typed = [{"name": name, "type": 3, "value": value} for name, value in options.items()]
+        self._interactions[token] = {"channel": channel, "pressed": pressed}
+        member = {"user": user(person), "roles": [], "flags": 0, "permissions": str(permissions)}
         interaction = {
-            "id": number,
-            "application_id": APPLICATION,
-            "type": 2,
-            "token": token,
-            "version": 1,
-            "guild_id": GUILD,
+            **{"id": number, "application_id": APPLICATION, "type": kind, "token": token},
+            **{"version": 1, "guild_id": GUILD, "member": member, "data": data},
             "channel": {"id": channel, "type": 0, "name": "wine", "position": 0},
-            "member": {"user": user(asker), "roles": [], "flags": 0, "permissions": "0"},
+            "app_permissions": str(2048 if channel in self.hidden else INVITED),
+            "authorizing_integration_owners": {"0": extra.get("guild_id", GUILD)},
             "attachment_size_limit": 10**7,
-            "data": {"id": "1", "name": "sommelier", "type": 1, "options": typed},
+            **({"message": self._public(pressed)} if pressed else {}),
+            **extra,
         }
-        await self.dispatch("INTERACTION_CREATE", interaction)
-        return await eventually(lambda: self.callbacks.get(token))
+        frame = {"op": 0, "t": "INTERACTION_CREATE", "s": len(self._events) + 1, "d": interaction}
+        return await self.first_answer(token, frame)
 
     async def react(self, message, emoji, voter, event="ADD", burst=False):
-        reaction = {
-            "user_id": str(voter),
-            "channel_id": message["channel_id"],
-            "message_id": message["id"],
-            "guild_id": GUILD,
-            "emoji": {"id": None, "name": emoji},
-            "burst": burst,
-            "type": int(burst),
-        }
-        await self.dispatch(f"MESSAGE_REACTION_{event}", reaction)
-
-    async def review_in(self, channel):
-        """The channel's first message, once it has both thumbs."""
-        found = await eventually(
-            lambda: [m for m in self.messages[channel] if len(m["seeds"]) == 2]
-        )
-        return found[0]
+        thumbs = message["thumbs"]
+        if event in ("REMOVE_ALL", "REMOVE_EMOJI"):
+            for held in (users for key, users in thumbs.items() if emoji in ("", key[0])):
+                held.clear()
+        elif str(voter) != BOT_USER:
+            thumbs[emoji, burst].add(voter) if event == "ADD" else thumbs[emoji, burst].discard(
+                voter
+            )
+        if message["channel_id"] not in self.hidden:
+            reaction = {
+                **{"user_id": str(voter), "channel_id": message["channel_id"], "guild_id": GUILD},
+                **{"message_id": message["id"], "burst": burst, "type": int(burst)},
+                "emoji": {"id": None, "name": emoji},
+            }
+            await self.dispatch(f"MESSAGE_REACTION_{event}", reaction)
 
     async def dispatch(self, event, data):
-        await self.send({"op": 0, "t": event, "s": next(self.ids), "d": data})
+        """Replayed to a session that resumes, and lost to one that starts afresh."""
+        self._events.append({"op": 0, "t": event, "s": len(self._events) + 2, "d": data})
+        await self.send_if_connected(self._events[-1])
+
+    def votes(self, message):
+        up, down = (
+            {
+                voter
+                for key, users in message["thumbs"].items()
+                if key[0][0] == thumb
+                for voter in users
+            }
+            for thumb in "👍👎"
+        )
+        return len(up - down), len(down - up)
+
+    def refusal(self, status, retry_after):
+        return answer({"code": 0, "message": "Wait", "retry_after": retry_after}, status, Via="1.1")
 
     async def _gateway(self, request):
         socket = web.WebSocketResponse()
         await socket.prepare(request)
         await socket.send_json({"op": 10, "d": {"heartbeat_interval": 40000}})
         async for frame in socket:
-            if frame.json()["op"] == 1:
+            if frame.type != aiohttp.WSMsgType.TEXT:
+                break
+            op, data = frame.json()["op"], frame.json()["d"]
+            if op == 1:
                 await socket.send_json({"op": 11})
-            elif frame.json()["op"] == 2:
-                self.intents = frame.json()["d"]["intents"]
+            elif op == 2:
+                self.intents = data["intents"]
                 ready = {
-                    "user": user(BOT_USER),
-                    "guilds": [],
-                    "session_id": "session",
+                    **{"user": user(BOT_USER), "guilds": [], "session_id": "session"},
                     "resume_gateway_url": self.environment["SOMMELIER_DISCORD__GATEWAY_URL"],
                     "application": {"id": APPLICATION, "flags": 0},
                 }
-                await socket.send_json({"op": 0, "t": "READY", "s": 1, "d": ready})
                 self.socket = socket
+                await socket.send_json(
+                    {"op": 0, "t": "READY", "s": len(self._events) + 1, "d": ready}
+                )
+            elif op == 6:
+                sent = data["seq"] - 1
+                while sent < len(self._events):
+                    await socket.send_json(self._events[sent])
+                    sent += 1
+                self.socket = socket
+                await socket.send_json({"op": 0, "t": "RESUMED", "s": sent + 1, "d": {}})
         return socket
 
     async def _me(self, request):
-        if request.headers.get("Authorization") != f"Bot {TOKEN}":
-            return answer({"code": 0, "message": "401: Unauthorized"}, 401)
-        return answer(user(BOT_USER))
+        is_ours = request.headers.get("Authorization") == f"Bot {TOKEN}"
+        return answer(user(BOT_USER)) if is_ours else error(401, 0)
+
+    async def _guilds(self, _):
+        return answer([{"id": guild, "name": "Cellar"} for guild in self.guilds])
 
     async def _application(self, _):
         about = {"id": APPLICATION, "name": "Sommelier", "description": "", "icon": None}
         rights = {"bot_public": False, "bot_require_code_grant": False, "verify_key": ""}
-        return answer(about | rights | {"owner": user(1)})
+        more = {"owner": user(OWNER), "interactions_endpoint_url": self.endpoint_url}
+        return answer(about | rights | more)
 
     async def _sync(self, request):
         self.commands = await request.json()
@@ -127,36 +192,119 @@ class FakeDiscord(LoopbackServer):
 
     async def _callback(self, request):
         token, body = request.match_info["token"], await request.json()
-        interaction = {"id": request.match_info["id"], "type": 2}
-        if body["type"] == 5:  # deferred: Discord shows a "thinking" message
-            self._original[token] = self._new_message(self._channel_of[token])
-            interaction["response_message_id"] = self._original[token]["id"]
-        self.callbacks[token] = body
+        state, interaction = self._interactions[token], {"id": request.match_info["id"], "type": 2}
+        if state.get("answered"):
+            return error(400, 40060)
+        if not self.answer_first(token, body):
+            return error(404, 10062)
+        self._check(body.get("data", {}))
+        state["answered"] = True
+        if body["type"] in (4, 5) and body.get("data", {}).get("flags") != EPHEMERAL:
+            state["@original"] = self._new_message(state["channel"], body.get("data", {}))
+            interaction["response_message_id"] = state["@original"]["id"]
+        elif body["type"] == 6:
+            state["@original"] = state["pressed"]
         return answer({"interaction": interaction})
 
-    async def _edit_original(self, request):
-        if self.tokens_expire:
-            return answer({"code": 50027, "message": "Invalid Webhook Token"}, 401)
-        return await self._update(self._original[request.match_info["token"]], request)
+    def _live(self, request):
+        state = self._interactions[request.match_info["token"]]
+        return state if state.get("answered") and not self.tokens_expire else None
 
-    async def _edit(self, request):
-        return await self._update(self._find(request), request)
+    async def _follow_up(self, request):
+        if not (state := self._live(request)):
+            return error(401, 50027)
+        if not state["@original"]["texts"]:  # still "thinking"
+            self.complaints.append("a follow-up that would replace the first response")
+        message = self._new_message(state["channel"], await request.json())
+        state[message["id"]] = message
+        return answer(self._public(message))
 
-    async def _update(self, message, request):
-        message.update(await request.json())
-        return answer(message)
+    async def _through_token(self, request):
+        if not (state := self._live(request)):
+            return error(401, 50027)
+        return await self._handle(state.get(request.match_info["message"]), request)
+
+    async def _send(self, request):
+        channel, body = request.match_info["channel"], await request.json()
+        if channel in self.hidden:
+            return error(403, 50001)
+        same = (m for m in self.messages[channel] if m.get("nonce") == body["nonce"])
+        return answer(self._public(next(same, None) or self._new_message(channel, body)))
+
+    async def _through_bot(self, request):
+        if request.match_info["channel"] in self.hidden:
+            return error(403, 50001)
+        return await self._handle(self._find(request), request)
+
+    async def _handle(self, message, request):
+        if not message or not any(m is message for m in self.messages[message["channel_id"]]):
+            return error(404, 10008)
+        if request.method == "DELETE":
+            self.messages[message["channel_id"]].remove(message)
+            return web.Response(status=204)
+        if request.method == "PATCH":
+            message.update(self._check(await request.json()))
+            message["texts"].append(message["embeds"][0]["description"])
+        return answer(self._public(message))
 
     async def _seed(self, request):
-        message, emoji = self._find(request), request.match_info["emoji"]
-        await self.react(message, emoji, BOT_USER)  # Discord tells a bot of its own reactions
-        message["seeds"].append(emoji)
+        if request.match_info["channel"] in self.hidden:
+            return error(403, 50001)
+        if not (message := self._find(request)):
+            return error(404, 10008)
+        if (emoji := request.match_info["emoji"]) not in message["seeds"]:
+            await self.react(message, emoji, BOT_USER)  # Discord tells a bot of its own reactions
+            message["seeds"].append(emoji)
         return web.Response(status=204)
 
-    def _new_message(self, channel):
+    def _holders(self, message, emoji, burst):
+        seed = [int(BOT_USER)] * (emoji in message["seeds"] and not burst)
+        return sorted([*seed, *message["thumbs"][emoji, burst]])
+
+    async def _reactors(self, request):
+        query, emoji = request.query, request.match_info["emoji"]
+        holders = self._holders(self._find(request), emoji, query.get("type") == "1")
+        later = [holder for holder in holders if holder > int(query.get("after", 0))]
+        return answer([user(holder) for holder in later[: min(100, int(query["limit"]))]])
+
+    def _public(self, message):
+        reactions = []
+        for emoji in {*message["seeds"], *(emoji for emoji, _ in message["thumbs"])}:
+            normal, burst = (len(self._holders(message, emoji, b)) for b in (False, True))
+            counts = {"count": normal + burst, "count_details": {"normal": normal, "burst": burst}}
+            mine = {"me": emoji in message["seeds"], "emoji": {"id": None, "name": emoji}}
+            reactions += [counts | mine] * bool(normal + burst)
+        shown = {key: value for key, value in message.items() if key not in _PRIVATE_KEYS}
+        return shown | {"reactions": reactions}
+
+    def _check(self, body):
+        for embed in body.get("embeds") or []:
+            texts = {
+                256: max(embed.get("title", ""), embed.get("author", {}).get("name", ""), key=len),
+                4096: embed.get("description", ""),
+                2048: embed.get("footer", {}).get("text", ""),
+            }
+            texts[6000] = "".join(texts.values())
+            if any(utf16_length(text) > limit for limit, text in texts.items()):
+                self.complaints.append(embed)
+            if body.get("allowed_mentions") != {"parse": []}:
+                self.complaints.append(body)
+        choices = body.get("choices", [])
+        if len(choices) > 25 or any(not 0 < len(choice["name"]) <= 100 for choice in choices):
+            self.complaints.append(choices)
+        if any(len(row["components"]) > 5 for row in body.get("components") or []):
+            self.complaints.append(body)
+        return body
+
+    def _new_message(self, channel, body):
         message = {"id": str(next(self.ids)), "channel_id": channel, "author": user(BOT_USER)}
-        self.messages[channel].append(message | {"type": 20, "content": "", "seeds": []})
+        state = {"seeds": [], "thumbs": defaultdict(set), "texts": []}
+        state["texts"] += [embed["description"] for embed in body.get("embeds", [])]
+        self.messages[channel].append(
+            {"type": 20} | self._check(body) | {"content": ""} | message | state
+        )
         return self.messages[channel][-1]
 
     def _find(self, request):
         messages = self.messages[request.match_info["channel"]]
-        return next(m for m in messages if m["id"] == request.match_info["message"])
+        return next((m for m in messages if m["id"] == request.match_info["message"]), None)

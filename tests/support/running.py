@@ -4,11 +4,13 @@ import asyncio
 import os
 from contextlib import asynccontextmanager
 
+import psutil
+
 from tests.support.home import SOMMELIER
 
 
 @asynccontextmanager
-async def running_bot(home, *platforms, **settings):
+async def running_bot(home, *platforms, show_log=True, **settings):
     environment = os.environ | {"SOMMELIER_HOME": str(home)}
     for platform in platforms:
         environment |= platform.environment
@@ -22,4 +24,18 @@ async def running_bot(home, *platforms, **settings):
         if bot.returncode is None:
             bot.terminate()
         await bot.wait()
-        print((home / "log").read_text())
+        if show_log:
+            print((home / "log").read_text())
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def sabotage(folder, code):
+    """Settings under which every Python process that the bot starts runs `code` first."""
+    (folder / "sitecustomize.py").write_text(code)
+    return {"PYTHONPATH": str(folder)}

@@ -1,54 +1,82 @@
-"""Slack's Web API and Socket Mode, as far as the bot uses them."""
+"""Slack's Web API, Socket Mode, Events API and OAuth, as far as the bot uses them."""
 
+import json
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
+from urllib.parse import urlencode
 
+import aiohttp
 from aiohttp import web
+from slack_sdk.signature import SignatureVerifier
 
-from tests.support.home import eventually
-from tests.support.server import LoopbackServer
+from tests.support.server import LoopbackServer, utf16_length
 
-BOT_TOKEN, APP_TOKEN, BOT_USER = "xoxb-loopback", "xapp-loopback", "UBOT"
+BOT_TOKEN, APP_TOKEN, BOT_USER = "xoxb-T1", "xapp-loopback", "UBOT"
+SIGNING_SECRET = "signing-secret"
+_LIMITS = {"header": 150, "section": 3000}
 
 
 class FakeSlack(LoopbackServer):
-    """Channels that start with C are public; the bot cannot see any other."""
+    """Channels that start with C are public, and those with CRO read-only; the bot cannot see any
+    other. Users that start with UADMIN are admins. A team's token is `xoxb-` and its id."""
 
-    def __init__(self):
-        app = web.Application()
-        app.router.add_route("*", "/api/{method}", self._api)
-        app.router.add_get("/socket", self._socket)
-        app.router.add_post("/respond/{command}", self._respond)
-        super().__init__(app)
+    def __init__(self, port=None):
+        """With the bot's `port`, it calls the bot over HTTP instead of through a socket."""
+        super().__init__(
+            [
+                web.route("*", "/api/{method}", self._api),
+                web.get("/socket", self._socket),
+                web.post("/respond/{key}", self._respond),
+            ]
+        )
+        self.port = port
+        self.teams = {"T1"}
+        self.scopes = "commands,chat:write,channels:join,reactions:read,reactions:write,users:read"
         self.joined = set()
-        self.acks = {}
-        self.messages = defaultdict(list)
-        self.responses = []
-        self.trouble = defaultdict(list)
-        """For each method, HTTP statuses to answer with before it works."""
+        self.responses = defaultdict(list)
+        """By channel, what came through a response_url."""
+        self.users_listed = 50
+        self._reply_addresses, self._uses = {}, Counter()
 
     @property
     def environment(self):
-        return {
-            "SLACK_BOT_TOKEN": BOT_TOKEN,
-            "SLACK_APP_TOKEN": APP_TOKEN,
-            "SOMMELIER_SLACK__API_URL": f"{self.url}/api/",
-        }
+        mode = {"SLACK_APP_TOKEN": APP_TOKEN}
+        if self.port:
+            mode = {"SLACK_SIGNING_SECRET": SIGNING_SECRET, "SOMMELIER_SLACK__PORT": str(self.port)}
+        return mode | {"SLACK_BOT_TOKEN": BOT_TOKEN, "SOMMELIER_SLACK__API_URL": f"{self.url}/api/"}
 
-    async def command(self, text, channel, user="UANNE", trigger=None):
+    async def command(self, text, channel, user="UANNE", trigger=None, team="T1"):
         """Returns what the acknowledgement said."""
         payload = {
             "command": "/sommelier",
             "text": text,
-            "team_id": "T1",
+            "team_id": team,
             "channel_id": channel,
             "user_id": user,
+            "user_name": user[1:3].lower() + "@here",
             "trigger_id": trigger or str(next(self.ids)),
-            "response_url": f"{self.url}/respond/{next(self.ids)}",
+            "response_url": self._reply_address(channel, team),
         }
-        return await self._envelope("slash_commands", payload)
+        return self._checked(await self._envelope("slash_commands", payload))
+
+    async def press(self, message, label, user="UANNE"):
+        (button,) = (b for b in message["blocks"][-1]["elements"] if b["text"]["text"] == label)
+        payload = {
+            "type": "block_actions",
+            "team": {"id": message["team"]},
+            "channel": {"id": message["channel"]},
+            "user": {"id": user, "username": "presser"},
+            "trigger_id": str(next(self.ids)),
+            "response_url": self._reply_address(message["channel"], message["team"], message),
+            "actions": [button | {"block_id": "b"}],
+        }
+        await self._envelope("interactive", payload)
 
     async def react(self, message, emoji, user, added=True, at=None):
+        """An event with a time of its own is a late repeat, and changes nothing here."""
+        if not at:
+            holders = message["thumbs"][emoji.replace("thumbsup", "+1")]
+            holders.add(user) if added else holders.discard(user)
         event = {
             "type": "reaction_added" if added else "reaction_removed",
             "user": user,
@@ -56,21 +84,63 @@ class FakeSlack(LoopbackServer):
             "item": {"type": "message", "channel": message["channel"], "ts": message["ts"]},
             "event_ts": f"{at or time.time():.6f}",
         }
-        payload = {"type": "event_callback", "team_id": "T1", "event": event}
-        await self._envelope("events_api", payload | {"event_id": f"Ev{next(self.ids)}"})
+        await self.event(event, message["team"])
 
-    async def review_in(self, channel):
-        """The channel's first message, once it has both thumbs."""
-        found = await eventually(
-            lambda: [m for m in self.messages[channel] if len(m["reactions"]) == 2]
+    async def event(self, event, team="T1", at=None):
+        """Lost if the bot is not connected."""
+        payload = {"type": "event_callback", "team_id": team, "event": event}
+        payload |= {"event_id": f"Ev{next(self.ids)}", "event_time": int(at or time.time())}
+        if self.port:
+            await self._envelope("events_api", payload)
+        else:
+            envelope = {"type": "events_api", "envelope_id": str(next(self.ids))}
+            await self.send_if_connected(envelope | {"payload": payload})
+
+    def votes(self, message):
+        """Up and down, by the rules: one a person, and none for both."""
+        up, down = (
+            {
+                user
+                for name, users in message["thumbs"].items()
+                if name[:2] == thumb
+                for user in users
+            }
+            for thumb in ("+1", "-1")
         )
-        return found[0]
+        return len(up - down), len(down - up)
+
+    def refusal(self, status, retry_after):
+        body = {"ok": False, "error": "ratelimited"}
+        return web.json_response(body, status=status, headers={"Retry-After": str(retry_after)})
+
+    async def post_signed(self, body, content_type, secret=SIGNING_SECRET, age=0):
+        stamp = str(int(time.time() - age))
+        headers = {
+            "Content-Type": content_type,
+            "X-Slack-Request-Timestamp": stamp,
+            "X-Slack-Signature": SignatureVerifier(secret).generate_signature(
+                timestamp=stamp, body=body
+            ),
+        }
+        address = f"http://127.0.0.1:{self.port}/slack/events"
+        async with aiohttp.request("POST", address, data=body, headers=headers) as response:
+            return response.status, await response.text()
 
     async def _envelope(self, kind, payload):
-        envelope = str(next(self.ids))
-        await self.send({"type": kind, "envelope_id": envelope, "payload": payload})
-        await eventually(lambda: envelope in self.acks)
-        return self.acks[envelope]
+        if not self.port:
+            key = str(next(self.ids))
+            return await self.first_answer(
+                key, {"type": kind, "envelope_id": key, "payload": payload}
+            )
+        if kind == "events_api":
+            status, text = await self.post_signed(json.dumps(payload), "application/json")
+        else:
+            form = payload if kind == "slash_commands" else {"payload": json.dumps(payload)}
+            status, text = await self.post_signed(
+                urlencode(form), "application/x-www-form-urlencoded"
+            )
+        assert status == 200, text
+        return json.loads(text) if text.startswith("{") else text or None
 
     async def _socket(self, request):
         socket = web.WebSocketResponse()
@@ -78,35 +148,84 @@ class FakeSlack(LoopbackServer):
         await socket.send_json({"type": "hello"})
         self.socket = socket
         async for frame in socket:
-            self.acks[frame.json()["envelope_id"]] = frame.json().get("payload")
+            if frame.type == aiohttp.WSMsgType.TEXT:
+                self.answer_first(frame.json()["envelope_id"], frame.json().get("payload"))
         return socket
 
+    def _reply_address(self, channel, team, message=None):
+        key = str(next(self.ids))
+        self._reply_addresses[key] = channel, team, message
+        return f"{self.url}/respond/{key}"
+
+    def expire_reply_addresses(self):
+        self._reply_addresses.clear()
+
     async def _respond(self, request):
-        self.responses.append(await request.json())
+        key, body = request.match_info["key"], await request.json()
+        self._uses[key] += 1
+        if key not in self._reply_addresses or self._uses[key] > 5:
+            return web.Response(status=404, text="expired_url")
+        channel, team, pressed = self._reply_addresses[key]
+        if body.get("delete_original"):
+            for shown in (self.messages[channel], self.responses[channel]):
+                shown[:] = [message for message in shown if message is not pressed]
+        elif pressed and body.get("replace_original", True):
+            pressed.update(body)
+        else:
+            self.responses[channel].append(self._checked(body) | {"channel": channel, "team": team})
         return web.Response(text="ok")
+
+    def _checked(self, message):
+        for block in message.get("blocks", ()) if isinstance(message, dict) else ():
+            limit = _LIMITS.get(block["type"])
+            if limit and not 0 < utf16_length(block["text"]["text"]) <= limit:
+                self.complaints.append(block)
+            if len(block.get("elements", ())) > 10 or '"mrkdwn"' in json.dumps(block):
+                self.complaints.append(block)
+            if len(message["text"]) > 4000:
+                self.complaints.append(message)
+        return message
 
     async def _api(self, request):
         method = request.match_info["method"]
         is_json = request.content_type == "application/json"
         arguments = {**request.query, **(await (request.json() if is_json else request.post()))}
-        token = APP_TOKEN if method == "apps.connections.open" else BOT_TOKEN
-        if self.trouble[method]:
-            status = self.trouble[method].pop()
-            return web.json_response({"ok": False}, status=status, headers={"Retry-After": "0"})
-        if request.headers.get("Authorization") != f"Bearer {token}":
-            result = "invalid_auth"
-        else:
+        token = request.headers.get("Authorization", "").removeprefix("Bearer ")
+        arguments["team"] = token.removeprefix("xoxb-")
+        if method == "oauth.v2.access" or (
+            token == APP_TOKEN
+            if method == "apps.connections.open"
+            else arguments["team"] in self.teams
+        ):
             result = getattr(self, "_" + method.replace(".", "_"))(arguments)
-        failed = isinstance(result, str)
-        return web.json_response(
-            {"ok": False, "error": result} if failed else {"ok": True, **result}
-        )
+        else:
+            result = "invalid_auth"
+        body = {"ok": False, "error": result} if isinstance(result, str) else {"ok": True, **result}
+        return web.json_response(body, headers={"x-oauth-scopes": self.scopes})
 
-    def _auth_test(self, _):
-        return {"team_id": "T1", "user_id": BOT_USER, "bot_id": "B1"}
+    def _oauth_v2_access(self, arguments):
+        team = arguments["code"]
+        self.teams.add(team)
+        return {
+            **{"app_id": "A1", "access_token": f"xoxb-{team}", "token_type": "bot"},
+            **{"scope": self.scopes, "bot_user_id": BOT_USER, "team": {"id": team, "name": team}},
+            **{"enterprise": {"id": "E1"}, "authed_user": {"id": "UINSTALLER"}},
+        }
+
+    def _auth_test(self, arguments):
+        return {
+            "team_id": arguments["team"],
+            "team": "Tasting Room",
+            "user_id": BOT_USER,
+            "bot_id": "B1",
+        }
 
     def _apps_connections_open(self, _):
         return {"url": self.url.replace("http", "ws") + "/socket"}
+
+    def _users_info(self, arguments):
+        team = "TELSEWHERE" if arguments["user"].endswith("GUEST") else arguments["team"]
+        return {"user": {"team_id": team, "is_admin": arguments["user"].startswith("UADMIN")}}
 
     def _conversations_join(self, arguments):
         self.joined.add(arguments["channel"])
@@ -116,22 +235,44 @@ class FakeSlack(LoopbackServer):
         channel = arguments["channel"]
         if channel not in self.joined:
             return "not_in_channel" if channel.startswith("C") else "channel_not_found"
-        message = arguments | {"ts": f"1800000000.{next(self.ids) % 10**6:06}", "reactions": []}
-        self.messages[channel].append(message)
-        return {"channel": channel, "ts": message["ts"]}
+        if channel.startswith("CRO"):
+            return "restricted_action_read_only_channel"
+        ts = f"1800000000.{next(self.ids) % 10**6:06}"
+        state = {"ts": ts, "seeds": [], "thumbs": defaultdict(set), "texts": [arguments["text"]]}
+        self.messages[channel].append(self._checked(arguments) | state)
+        return {"channel": channel, "ts": ts}
 
     def _chat_update(self, arguments):
-        if not (message := self._find(arguments["channel"], arguments["ts"])):
+        if not (message := self._find(arguments)):
             return "message_not_found"
-        message.update(arguments)
+        message.update(self._checked(arguments))
+        message["texts"].append(arguments["text"])
         return {}
 
     def _reactions_add(self, arguments):
-        reactions = self._find(arguments["channel"], arguments["timestamp"])["reactions"]
-        if arguments["name"] in reactions:
+        if not (message := self._find(arguments)):
+            return "message_not_found"
+        if arguments["name"] in message["seeds"]:
             return "already_reacted"
-        reactions.append(arguments["name"])
+        message["seeds"].append(arguments["name"])
         return {}
 
-    def _find(self, channel, ts):
-        return next((message for message in self.messages[channel] if message["ts"] == ts), None)
+    def _reactions_get(self, arguments):
+        if not (message := self._find(arguments)):
+            return "message_not_found"
+        holders = {
+            name: [*[BOT_USER] * (name in message["seeds"]), *sorted(message["thumbs"][name])]
+            for name in {*message["seeds"], *message["thumbs"]}
+        }
+        reactions = [
+            {"name": name, "users": users[: self.users_listed], "count": len(users)}
+            for name, users in holders.items()
+            if users
+        ]
+        return {"message": {"reactions": reactions} if reactions else {}}
+
+    def _find(self, arguments):
+        wanted = arguments.get("ts") or arguments["timestamp"], arguments["team"]
+        return next(
+            (m for m in self.messages[arguments["channel"]] if (m["ts"], m["team"]) == wanted), None
+        )

@@ -1,0 +1,71 @@
+"""`top`, `stats` and a vote, with a million reviews and five million votes, all in one channel."""
+
+import sqlite3
+import statistics
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import closing
+from pathlib import Path
+
+from benchmarks.timing import Table
+from bot.config import load_settings
+from bot.messages import Command, Post, Reaction, Thumb
+from bot.store.database import Pseudonyms, open_database
+from bot.store.queue import Queue
+from bot.store.standings import favourites, tallies_of, wilson
+from bot.store.votes import Votes
+from generation.request import Request
+
+_REVIEWS = 1_000_000
+_FILL = f"""
+PRAGMA synchronous=OFF; PRAGMA journal_mode=OFF; PRAGMA cache_size=-2000000;
+CREATE TEMP TABLE n AS WITH RECURSIVE up_to(i) AS
+    (SELECT 1 UNION ALL SELECT i + 1 FROM up_to WHERE i < {_REVIEWS}) SELECT i FROM up_to;
+INSERT INTO requests SELECT i, 'slack', i, 'T1', 'C1', printf('%032d', i % 5000), i,
+    '{Request().model_dump_json()}', 'm', 'delivered', NULL, i, NULL FROM n;
+INSERT INTO reviews SELECT i, printf('%.250c', 'x'), 'Merlot', 'positive', 94, 'gpt2', 'm', i,
+    '{{}}', 50, 40, 1, NULL, 'red' FROM n;
+INSERT INTO reactions SELECT i, printf('%032d', i / 100 + k), '+1', iif(k <= i % 6, 1, -1), 1, i
+    FROM n CROSS JOIN (SELECT i AS k FROM n LIMIT 5);
+INSERT INTO standings SELECT i, 'slack', 'T1', 'C1', 'm', 'gpt2', i % 6, 5 - i % 6,
+    iif(i % 6 > 2, lower_bound(i % 6), NULL) FROM n;
+INSERT INTO tallies SELECT 'slack', 'T1', 'm', 'gpt2', count(*), sum(up), sum(down) FROM standings;
+"""
+
+
+async def large_store(home: Path) -> Table:
+    async with open_database(load_settings()):
+        pass
+    with closing(sqlite3.connect(home / "sommelier.db")) as raw:
+        raw.create_function("lower_bound", 1, lambda up: wilson(up, 5 - up)[0])
+        raw.executescript(_FILL)
+
+    async with open_database(load_settings()) as database:
+        votes, queue = Votes(database, Pseudonyms(home)), Queue(database, Pseudonyms(home), None)
+
+        def vote(number: int) -> Reaction:
+            post = Post("C1", str(1 + number * 7919 % _REVIEWS))
+            return Reaction("slack", post, Thumb("U1", "+1", 1), True, time.time())
+
+        def command(number: int) -> Command:
+            return Command("slack", f"new {number}", "T1", "C1", "U1", "", {})
+
+        work: dict[str, Callable[[int], Awaitable[object]]] = {
+            "top": lambda _: favourites(database, "slack", "T1", "C1"),
+            "stats": lambda _: tallies_of(database, ("slack", "T1")),
+            "a vote": lambda number: votes.record(vote(number)),
+            "queueing a request": lambda number: queue.add(command(number), [Request()], "m"),
+            "finding unfinished requests": lambda _: queue.unfinished("slack"),
+            "finding posts to read back": lambda _: votes.latest_posts("slack", 0, 500),
+        }
+        table: Table = []
+        for name, do in work.items():
+            times = []
+            for number in range(50):
+                started = time.perf_counter()
+                await do(number)
+                times.append(1000 * (time.perf_counter() - started))
+            table.append(
+                {"work": name, "median ms": statistics.median(times), "worst ms": max(times)}
+            )
+    return table

@@ -1,0 +1,1 @@
+"""Discord, through application commands and the gateway."""

@@ -1,0 +1,139 @@
+"""Connects to Discord, and posts there."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+import discord
+import yarl
+from discord.gateway import DiscordWebSocket
+from discord.http import Route, handle_message_parameters
+from discord.webhook.async_ import async_context
+
+from bot.chat.discord import events
+from bot.chat.discord.embeds import render
+from bot.config import Settings
+from bot.desk import Desk
+from bot.messages import Order, Post, PostGone, Reply, Thumbs, Unreachable
+from bot.store.votes import Votes
+from generation.errors import SommelierError
+
+_UNKNOWN_MESSAGE = 10008
+
+
+def new_client(settings: Settings) -> discord.Client:
+    Route.BASE = settings.discord.api_url.rstrip("/")
+    DiscordWebSocket.DEFAULT_GATEWAY = yarl.URL(settings.discord.gateway_url)
+    discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
+    return discord.Client(
+        intents=discord.Intents(guilds=True, reactions=True),
+        max_messages=None,
+    )
+
+
+async def log_in(client: discord.Client, settings: Settings) -> None:
+    assert settings.discord_token
+    try:
+        await client.login(settings.discord_token.get_secret_value())
+    except discord.LoginFailure:
+        raise SommelierError("Discord refused DISCORD_TOKEN.") from None
+
+
+class DiscordChat:
+    name = events.PLATFORM
+
+    def __init__(self, settings: Settings, desk: Desk, votes: Votes) -> None:
+        self._settings = settings
+        self.client = new_client(settings)
+        self.tree = events.take_commands(self.client, desk)
+        events.take_reactions(self.client, votes)
+
+    async def connect(self, on_fresh_connection: Callable[[], None]) -> None:
+        @self.client.event
+        async def on_connect() -> None:  # not on resuming, when Discord replays what we missed
+            on_fresh_connection()
+
+        if not self.client.application:
+            await log_in(self.client, self._settings)
+        await self.tree.sync()
+
+    async def listen(self) -> None:
+        try:
+            await self.client.connect()
+        except discord.ConnectionClosed as error:  # raised only where reconnecting cannot help
+            raise SommelierError(f"Discord closed the connection with code {error.code}.") from None
+
+    async def close(self) -> None:
+        await self.client.close()
+
+    async def hold_place(self, order: Order, reply: Reply) -> Post | None:
+        """Needed for a flight's later takes, and when deferring has not given us a message."""
+        channel = int(order.channel)
+        with suppress(Unreachable, PostGone), _refusals():
+            if order.address.get("take", 1) == 1:
+                return events.post(channel, await self._edit_original(order, reply))
+            follow_up = await self._webhook(order).send(**render(reply), wait=True)
+            return events.post(channel, follow_up.id)
+        with _refusals():
+            sent = await self.client.get_partial_messageable(channel).send(**render(reply))
+            return events.post(channel, sent.id)
+
+    async def deliver(self, order: Order, reply: Reply) -> None:
+        """Through the stored token, and through the bot's own once that has expired."""
+        assert order.post
+        with suppress(Unreachable, PostGone), _refusals():
+            if order.address.get("take", 1) == 1:
+                await self._edit_original(order, reply)
+            else:
+                await self._webhook(order).edit_message(int(order.post.message), **render(reply))
+            return
+        with _refusals():
+            await self._message(order.post).edit(**render(reply))
+
+    async def seed(self, workspace: str, post: Post) -> None:
+        with _refusals():
+            for thumb in events.THUMBS:
+                await self._message(post).add_reaction(thumb)
+
+    async def thumbs(self, workspace: str, post: Post) -> Thumbs:
+        held = []
+        with _refusals():
+            for reaction in (await self._message(post).fetch()).reactions:
+                emoji = str(reaction.emoji)
+                others = {False: reaction.normal_count - reaction.me, True: reaction.burst_count}
+                for burst in (b for b in others if others[b] and events.thumb(0, emoji, b)):
+                    kind = discord.ReactionType.burst if burst else discord.ReactionType.normal
+                    held += [
+                        events.thumb(user.id, emoji, burst)
+                        async for user in reaction.users(limit=reaction.count + 100, type=kind)
+                        if user != self.client.user
+                    ]
+        return Thumbs(list(filter(None, held)))
+
+    async def _edit_original(self, order: Order, reply: Reply) -> int:
+        """What Interaction.edit_original_response does. Returns the message's id."""
+        webhook, payload = self._webhook(order), handle_message_parameters(**render(reply)).payload
+        message = await async_context.get().edit_original_interaction_response(
+            webhook.id, order.address["token"], session=webhook.session, payload=payload
+        )
+        return int(message["id"])
+
+    def _webhook(self, order: Order) -> discord.Webhook:
+        """From the stored token, since a restart loses the Interaction object."""
+        application, token = int(order.address["application"]), order.address["token"]
+        return discord.Webhook.partial(application, token, client=self.client)
+
+    def _message(self, post: Post) -> discord.PartialMessage:
+        channel = self.client.get_partial_messageable(int(post.channel))
+        return channel.get_partial_message(int(post.message))
+
+
+@contextmanager
+def _refusals() -> Iterator[None]:
+    try:
+        yield
+    except discord.HTTPException as error:
+        if error.code == _UNKNOWN_MESSAGE:
+            raise PostGone from None
+        if error.status < 500 and error.status != 429:
+            raise Unreachable(f"{error.status}, code {error.code}") from None
+        raise

@@ -1,0 +1,1 @@
+"""Slack, over Socket Mode or HTTP, for one workspace or many."""

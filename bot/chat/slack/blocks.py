@@ -1,0 +1,32 @@
+"""How a reply looks in Slack. All is `plain_text`: in `mrkdwn`, even an escaped @here pings."""
+
+import html
+from typing import Any
+
+from bot.messages import Reply
+from generation.text import clip
+
+_GLASSES = {"red": "🍷", "white": "🥂", "sparkling": "🍾", "rosé": "🌸", "dessert": "🍯"}
+_UNPARSED = {"parse": "none", "mrkdwn": False, "unfurl_links": False, "unfurl_media": False}
+
+
+def render(reply: Reply) -> dict[str, Any]:
+    blocks: list[dict[str, Any]] = []
+    if reply.title:
+        title = f"{_GLASSES.get(reply.family or '', '')} {reply.title}".lstrip()
+        blocks.append({"type": "header", "text": _plain(title, 150)})
+    blocks.append({"type": "section", "text": _plain(reply.body, 3000)})
+    if notes := [_plain(note, 2000) for note in (reply.footer, reply.byline) if note]:
+        blocks.append({"type": "context", "elements": notes})
+    if reply.buttons:
+        buttons = [
+            {"type": "button", "text": _plain(label, 75), "action_id": b.action, "value": str(b)}
+            for label, b in reply.buttons
+        ]
+        blocks.append({"type": "actions", "elements": buttons})
+    notification = clip(html.escape(reply.body, quote=False), 4000)
+    return {"text": notification, "blocks": blocks, **_UNPARSED}
+
+
+def _plain(text: str, limit: int) -> dict[str, Any]:
+    return {"type": "plain_text", "text": clip(text, limit), "emoji": False}

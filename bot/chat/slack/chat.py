@@ -1,0 +1,151 @@
+"""Connects to Slack, and posts there."""
+
+import asyncio
+import os
+from collections.abc import Callable
+from contextlib import AsyncExitStack
+from dataclasses import replace
+from typing import Any
+
+from slack_bolt.adapter.socket_mode.async_handler import AsyncSocketModeHandler
+from slack_bolt.async_app import AsyncApp
+from slack_sdk.web.async_slack_response import AsyncSlackResponse
+from sqlalchemy.ext.asyncio import AsyncEngine
+
+from bot.chat.slack import events, web
+from bot.chat.slack.api import SlackApi
+from bot.chat.slack.blocks import render
+from bot.chat.slack.workspaces import Identity, Workspaces
+from bot.config import Settings
+from bot.desk import Desk
+from bot.messages import Order, Post, Reply, Thumbs, Unreachable
+from bot.store.votes import Votes
+from generation.errors import SommelierError
+
+_MAY_BE_A_REPEAT = "Only you can see this, as I couldn't tell whether it had reached the channel."
+
+
+def check_secrets(settings: Settings) -> None:
+    if not (
+        settings.slack_bot_token or (settings.slack_client_id and settings.slack_client_secret)
+    ):
+        raise SommelierError(
+            "Slack needs SLACK_BOT_TOKEN, or SLACK_CLIENT_ID and SLACK_CLIENT_SECRET for OAuth."
+        )
+    if not (settings.slack_app_token or settings.slack_signing_secret):
+        raise SommelierError(
+            "Slack needs SLACK_APP_TOKEN for Socket Mode, or SLACK_SIGNING_SECRET for HTTP."
+        )
+
+
+class SlackChat:
+    name = events.PLATFORM
+
+    def __init__(self, settings: Settings, desk: Desk, votes: Votes, database: AsyncEngine) -> None:
+        check_secrets(settings)
+        self._settings, self._database = settings, database
+        self._api, self._open = SlackApi(settings), AsyncExitStack()
+        client_id = settings.slack_client_id if settings.slack_client_secret else None
+        self._workspaces = Workspaces(database, client_id)
+        for name in ("SLACK_BOT_TOKEN", "SLACK_CLIENT_ID"):
+            os.environ.pop(name, None)  # else Bolt would act on them by itself
+        secret = None if settings.slack_app_token else settings.slack_signing_secret
+        self._app = AsyncApp(
+            client=self._api.client,
+            authorize=self._workspaces,  # type: ignore[arg-type]  # Bolt takes None for "unknown"
+            signing_secret=secret.get_secret_value() if secret else None,
+            request_verification_enabled=bool(secret),  # a socket is its own proof
+        )
+        events.listen_to(self._app, self._api, self._workspaces, desk, votes)
+
+    async def connect(self, on_fresh_connection: Callable[[], None]) -> None:
+        settings = self._settings
+        await self._open.aclose()  # what an earlier attempt left
+        if settings.slack_bot_token:
+            token = settings.slack_bot_token.get_secret_value()
+            me = await self._api.check("SLACK_BOT_TOKEN", token)
+            self._workspaces.set_home(me["team_id"], Identity(token, me["user_id"]))
+        if runner := await web.serve(
+            settings, self._app, self._api, self._workspaces, self._database
+        ):
+            self._open.push_async_callback(runner.cleanup)
+        if settings.slack_app_token:
+            await self._open_socket(
+                settings.slack_app_token.get_secret_value(), on_fresh_connection
+            )
+        else:
+            on_fresh_connection()
+
+    async def _open_socket(self, token: str, on_hello: Callable[[], None]) -> None:
+        async def on_message(_client: object, message: dict[str, Any], _raw: object) -> None:
+            if message.get("type") == "hello":
+                on_hello()
+
+        await self._api.check("SLACK_APP_TOKEN", token)
+        socket = AsyncSocketModeHandler(self._app, token, ping_interval=5)
+        socket.client.message_listeners.append(on_message)
+        self._open.push_async_callback(socket.close_async)
+        await socket.connect_async()
+
+    async def listen(self) -> None:
+        await asyncio.Event().wait()  # the socket client runs, and reconnects, by itself
+
+    async def close(self) -> None:
+        await self._open.aclose()
+        await self._api.close()
+
+    async def hold_place(self, order: Order, reply: Reply) -> Post | None:
+        """None where we may not post: a DM, or a private or read-only channel."""
+        message = {"channel": order.channel, **render(reply)}
+        try:
+            try:
+                posted = await self._call(order.workspace, "chat_postMessage", **message)
+            except Unreachable as refusal:
+                if str(refusal) != "not_in_channel":
+                    raise
+                await self._call(order.workspace, "conversations_join", channel=order.channel)
+                posted = await self._call(order.workspace, "chat_postMessage", **message)
+        except Unreachable:
+            return None
+        return Post(posted["channel"], posted["ts"])
+
+    async def deliver(self, order: Order, reply: Reply) -> None:
+        private = order.address.get("sent", False)
+        if order.post:
+            place = {"channel": order.post.channel, "ts": order.post.message}
+            try:
+                await self._call(order.workspace, "chat_update", **place, **render(reply))
+                return
+            except Unreachable:
+                private = True
+        if private:
+            reply = replace(reply, footer=f"{reply.footer} · {_MAY_BE_A_REPEAT}".lstrip(" ·"))
+        how = {"response_type": "ephemeral" if private else "in_channel", "replace_original": False}
+        await self._api.respond(order.address["response_url"], render(reply) | how)
+
+    async def seed(self, workspace: str, post: Post) -> None:
+        for name in ("+1", "-1"):
+            try:
+                await self._call(
+                    workspace,
+                    "reactions_add",
+                    channel=post.channel,
+                    timestamp=post.message,
+                    name=name,
+                )
+            except Unreachable as refusal:
+                if str(refusal) != "already_reacted":
+                    raise
+
+    async def thumbs(self, workspace: str, post: Post) -> Thumbs:
+        me = (await self._workspaces.identity(workspace)).user
+        answer = await self._call(
+            workspace, "reactions_get", channel=post.channel, timestamp=post.message, full=True
+        )
+        listed = [r for r in answer["message"].get("reactions", []) if events.thumb("", r["name"])]
+        held = (events.thumb(user, r["name"]) for r in listed for user in r["users"] if user != me)
+        return Thumbs(list(filter(None, held)), all(len(r["users"]) == r["count"] for r in listed))
+
+    async def _call(self, workspace: str, method: str, **arguments: Any) -> AsyncSlackResponse:
+        identity = await self._workspaces.identity(workspace)
+        return await self._api.call(identity.token, method, **arguments)

@@ -1,0 +1,109 @@
+"""Turns what Slack sends into commands and reactions."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from slack_bolt.async_app import AsyncAck, AsyncApp
+
+from bot.chat.slack.api import SlackApi
+from bot.chat.slack.blocks import render
+from bot.chat.slack.workspaces import Workspaces
+from bot.desk import Desk
+from bot.messages import Button, Command, Direction, Post, Reaction, Reply, Thumb
+from bot.store.votes import Votes
+
+PLATFORM = "slack"
+_THUMBS: dict[str, Direction] = {"+1": 1, "thumbsup": 1, "-1": -1, "thumbsdown": -1}
+
+
+def thumb(user: str, emoji: str) -> Thumb | None:
+    name, _, tone = emoji.partition("::")
+    direction = _THUMBS.get(name)
+    return direction and Thumb(user, f"{direction:+}{tone}", direction)  # an alias is one emoji
+
+
+@dataclass(frozen=True)
+class _Responder:
+    command: Command
+    ack: AsyncAck
+    api: SlackApi
+    workspaces: Workspaces
+
+    async def privately(self, reply: Reply) -> None:
+        message = render(reply) | {"response_type": "ephemeral"}
+        if isinstance(self.command.content, str):
+            await self.ack(message)
+        else:  # a button's acknowledgement cannot carry a message
+            await self._respond(message | {"replace_original": False})
+
+    async def acknowledge(self, first_of_several: Reply | None) -> None:
+        await self.ack()
+
+    async def is_moderator(self) -> bool:
+        await self.ack()  # the answer may be slow in coming
+        try:
+            token = (await self.workspaces.identity(self.command.workspace)).token
+            user = (await self.api.call(token, "users_info", user=self.command.user))["user"]
+        except Exception:
+            return False
+        is_admin = any(user.get(role) for role in ("is_admin", "is_owner", "is_primary_owner"))
+        return is_admin and user.get("team_id") == self.command.workspace
+
+    async def remove(self) -> None:
+        await self._respond({"delete_original": True})
+
+    async def _respond(self, message: dict[str, Any]) -> None:
+        await self.ack()
+        await self.api.respond(self.command.address["response_url"], message)
+
+
+def listen_to(
+    app: AsyncApp, api: SlackApi, workspaces: Workspaces, desk: Desk, votes: Votes
+) -> None:
+    async def on_command(ack: AsyncAck, body: dict[str, str]) -> None:
+        command = Command(
+            platform=PLATFORM,
+            key=body["trigger_id"],
+            workspace=body["team_id"],
+            channel=body["channel_id"],
+            user=body["user_id"],
+            content=_unescape(body.get("text", "")),
+            address={"response_url": body["response_url"], "asker": body.get("user_name", "")},
+        )
+        await desk.receive(command, _Responder(command, ack, api, workspaces))
+
+    async def on_button(ack: AsyncAck, body: dict[str, Any], action: dict[str, Any]) -> None:
+        if not (button := Button.read(action.get("value", ""))):
+            await ack()
+            return
+        command = Command(
+            platform=PLATFORM,
+            key=body["trigger_id"],
+            workspace=body["team"]["id"],
+            channel=body["channel"]["id"],
+            user=body["user"]["id"],
+            content=button,
+            address={
+                "response_url": body["response_url"],
+                "asker": body["user"].get("username", ""),
+            },
+        )
+        await desk.receive(command, _Responder(command, ack, api, workspaces))
+
+    async def on_reaction(event: dict[str, Any]) -> None:
+        item = event["item"]
+        if item["type"] == "message" and (found := thumb(event["user"], event["reaction"])):
+            post, held = Post(item["channel"], item["ts"]), event["type"] == "reaction_added"
+            await votes.record(Reaction(PLATFORM, post, found, held, float(event["event_ts"])))
+
+    app.command("/sommelier")(on_command)
+    app.action(re.compile(""))(on_button)
+    app.event("reaction_added")(on_reaction)
+    app.event("reaction_removed")(on_reaction)
+    app.event("app_uninstalled")(workspaces.on_uninstalled)
+    app.event("tokens_revoked")(workspaces.on_tokens_revoked)
+
+
+def _unescape(text: str) -> str:
+    return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")

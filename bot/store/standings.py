@@ -1,0 +1,121 @@
+"""Running totals of votes, so that `top` and `stats` never have to count.
+
+They are derived from the reactions, and `recount` keeps them right in the same transaction.
+"""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Collection
+from typing import NamedTuple
+
+from sqlalchemy import BindParameter, ColumnElement, Subquery, bindparam, delete, func, select, true
+from sqlalchemy.dialects.sqlite import insert
+from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
+
+from bot.store.schema import reactions, requests, reviews, standings, tallies
+
+_Z = 1.96
+_FAVOURITES = 5
+_COUNTS = ("reviews", "up", "down")
+_TALLY_KEY = ("platform", "workspace", "model", "engine")
+
+
+class Favourite(NamedTuple):
+    variety: str
+    text: str
+    up: int
+    down: int
+
+
+class Tally(NamedTuple):
+    model: str
+    engine: str
+    reviews: int
+    up: int
+    down: int
+
+
+def wilson(up: int, down: int) -> tuple[float, float]:
+    """The 95% interval for the share of thumbs that are up."""
+    votes = up + down
+    centre, reach = up + _Z**2 / 2, _Z * math.sqrt(up * down / votes + _Z**2 / 4)
+    return max(0.0, (centre - reach) / (votes + _Z**2)), (centre + reach) / (votes + _Z**2)
+
+
+def votes_where(condition: ColumnElement[bool]) -> Subquery:
+    """Each person's one vote on each request. Up and down cancel, however many are held."""
+    vote = func.max(reactions.c.direction) + func.min(reactions.c.direction)
+    return (
+        select(reactions.c.request, reactions.c.voter, vote.label("vote"))
+        .where(reactions.c.held, condition)
+        .group_by(reactions.c.request, reactions.c.voter)
+        .subquery()
+    )
+
+
+_IDS: BindParameter[list[int]] = bindparam("ids", expanding=True)
+_VOTES = votes_where(reactions.c.request.in_(_IDS))
+_FORGET = delete(standings).where(standings.c.id.in_(_IDS)).returning(standings)
+_COUNT = (
+    select(
+        *requests.c["id", "platform", "workspace", "channel"],
+        *reviews.c["model", "engine"],
+        func.count().filter(_VOTES.c.vote > 0).label("up"),
+        func.count().filter(_VOTES.c.vote < 0).label("down"),
+        ((requests.c.state == "delivered") & requests.c.typist.is_(None)).label("may_show"),
+    )
+    .select_from(requests.join(reviews).outerjoin(_VOTES, _VOTES.c.request == requests.c.id))
+    .where(requests.c.id.in_(_IDS))
+    .group_by(requests.c.id, reviews.c.id)
+    .having(requests.c.state.in_(["delivered", "removed"]))  # in WHERE, SQLite would scan by it
+)
+_ADD = insert(tallies).on_conflict_do_update(
+    index_elements=tallies.primary_key,
+    set_={name: tallies.c[name] + insert(tallies).excluded[name] for name in _COUNTS},
+)
+
+
+async def recount(connection: AsyncConnection, orders: Collection[int]) -> None:
+    ids = {"ids": list(orders)}
+    before = [dict(row) for row in (await connection.execute(_FORGET, ids)).mappings()]
+    after = [dict(row) for row in (await connection.execute(_COUNT, ids)).mappings()]
+    changes: defaultdict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
+    for sign, rows in (-1, before), (1, after):
+        for row in rows:
+            change = changes[tuple(row[name] for name in _TALLY_KEY)]
+            change.update(reviews=sign, up=sign * row["up"], down=sign * row["down"])
+    for row in after:
+        liked = row.pop("may_show") and row["up"] > row["down"]
+        row["rank"] = wilson(row["up"], row["down"])[0] if liked else None
+    if after:
+        await connection.execute(insert(standings), after)
+    if changes:
+        rows = [dict(zip(_TALLY_KEY, key, strict=True)) | c for key, c in changes.items()]
+        await connection.execute(_ADD, rows)
+
+
+async def favourites(
+    database: AsyncEngine, platform: str, workspace: str, channel: str
+) -> list[Favourite]:
+    query = (
+        select(*reviews.c["variety", "text"], *standings.c["up", "down"])
+        .join_from(standings, reviews, standings.c.id == reviews.c.id)
+        .where(standings.c.platform == platform, standings.c.workspace == workspace)
+        .where(standings.c.channel == channel, standings.c.rank.is_not(None))
+        .order_by(standings.c.rank.desc(), standings.c.id.desc())
+        .limit(_FAVOURITES)
+    )
+    async with database.connect() as connection:
+        return [Favourite(*row) for row in await connection.execute(query)]
+
+
+async def tallies_of(database: AsyncEngine, workspace: tuple[str, str] | None) -> list[Tally]:
+    """For a platform's workspace, or for all. The busiest model and engine come first."""
+    here: ColumnElement[bool] = true()
+    if workspace:
+        here = (tallies.c.platform == workspace[0]) & (tallies.c.workspace == workspace[1])
+    sums = [func.sum(tallies.c[name]) for name in _COUNTS]
+    query = select(*tallies.c["model", "engine"], *sums).where(here, tallies.c.reviews > 0)
+    async with database.connect() as connection:
+        rows = await connection.execute(query.group_by("model", "engine").order_by(sums[0].desc()))
+        return [Tally(*row) for row in rows]
