@@ -16,6 +16,8 @@ from bot.commands import Commands
 from bot.config import CORPUS, Access, Settings
 from bot.desk import Desk
 from bot.dispatch import Dispatcher
+from bot.learning.admin import Admin
+from bot.learning.retraining import Retraining
 from bot.logs import describe
 from bot.messages import Chat
 from bot.readback import ReadBack
@@ -23,10 +25,8 @@ from bot.store.database import Pseudonyms, flush_log, open_database
 from bot.store.models import ActiveModel
 from bot.store.queue import Queue
 from bot.store.votes import Votes
-from bot.worker.client import WorkerClient
 from bot.worker.local import connect_worker
 from generation.errors import SommelierError
-from generation.request import Request
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +37,8 @@ _LONGEST_PAUSE = 300
 
 class Parts(NamedTuple):
     database: AsyncEngine
-    worker: WorkerClient
+    retraining: Retraining
+    admin: Admin
     queue: Queue
     votes: Votes
     dispatcher: Dispatcher
@@ -55,8 +56,11 @@ async def assemble(settings: Settings, stack: AsyncExitStack) -> Parts:
     stack.push_async_callback(_settle, votes)
     dispatcher = Dispatcher(queue, votes, worker, settings.worker.requests_at_once)
     commands = Commands(database, people, queue, votes, ActiveModel(database, CORPUS), worker)
-    desk = Desk(commands, queue, dispatcher, access)
-    return Parts(database, worker, queue, votes, dispatcher, desk, await commands.open())
+    retraining = Retraining(settings, database, worker)
+    admin = Admin(retraining, database, worker, access)
+    stack.callback(admin.close)
+    desk = Desk(commands, admin, queue, dispatcher, access)
+    return Parts(database, retraining, admin, queue, votes, dispatcher, desk, await commands.open())
 
 
 async def run(settings: Settings) -> None:
@@ -79,10 +83,12 @@ async def run(settings: Settings) -> None:
             stack.push_async_callback(chat.close)
             reader = ReadBack(chat, parts.queue, parts.votes)
             start(reader.keep_up())
-            attending.append(start(_attend(chat, parts.dispatcher, reader)))
+            attending.append(start(_attend(chat, parts, reader)))
         start(_keep_flushing(parts.database))
         if settings.is_public:
-            start(_warm_up(parts.worker, parts.model))
+            start(parts.retraining.load(parts.model))
+        if after_votes := settings.learning.retrain_after_votes:
+            start(parts.retraining.on_schedule(after_votes))
         # Unwound first, so the chats still hear votes and turn commands away while orders finish.
         stack.push_async_callback(parts.dispatcher.drain, _SECONDS_TO_DRAIN)
         stack.callback(parts.desk.close)
@@ -101,13 +107,15 @@ def _chats(settings: Settings, parts: Parts) -> Iterator[Chat]:
 
         yield DiscordChat(settings, parts.desk, parts.votes)
     if not settings.is_public:
-        yield ConsoleChat(parts.desk, parts.dispatcher.drain)
+        yield ConsoleChat(parts.desk, parts.dispatcher.drain, parts.admin.settled)
 
 
-async def _attend(chat: Chat, dispatcher: Dispatcher, reader: ReadBack) -> None:
-    carry_on = await dispatcher.resume(chat)
+async def _attend(chat: Chat, parts: Parts, reader: ReadBack) -> None:
+    carry_on = await parts.dispatcher.resume(chat)
+    report_retrains = await parts.admin.resume(chat)
     await _keep_trying(chat, lambda: chat.connect(reader.soon))
     carry_on()
+    report_retrains()
     if chat.name != ConsoleChat.name:
         log.info("Connected to %s.", chat.name.title())
     await _keep_trying(chat, chat.listen)
@@ -125,12 +133,6 @@ async def _keep_trying(chat: Chat, attempt: Callable[[], Awaitable[None]]) -> No
             log.warning("Trouble with %s, retrying in %d s: %s", chat.name, pause, describe(error))
             await asyncio.sleep(pause)
             pause = min(2 * pause, _LONGEST_PAUSE)
-
-
-async def _warm_up(worker: WorkerClient, model: str) -> None:
-    """Has GPT-2 downloaded and loaded before the first person asks."""
-    with suppress(SommelierError):
-        await worker.write(model, Request())
 
 
 async def _keep_flushing(database: AsyncEngine) -> None:

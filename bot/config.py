@@ -22,6 +22,7 @@ class _Section(BaseModel):
 
 
 class SlackSettings(_Section):
+    train_on_votes: bool | None = None
     host: str = "127.0.0.1"
     port: int = Field(3000, ge=0, le=65535)
     api_url: str = "https://slack.com/api/"
@@ -42,6 +43,11 @@ class Access(_Section):
     channels: frozenset[str] = frozenset()
     blocked_users: frozenset[str] = frozenset()
     admins: frozenset[str] = frozenset()
+    admin_workspaces: frozenset[str] = frozenset()
+
+
+class Learning(_Section):
+    retrain_after_votes: int | None = Field(None, ge=1)
 
 
 class WorkerSettings(_Section):
@@ -92,6 +98,7 @@ class Settings(BaseSettings):
     discord: DiscordSettings = DiscordSettings()
     access: Access = Access()
     limits: Limits = Limits()
+    learning: Learning = Learning()
     worker: WorkerSettings = WorkerSettings()
     database: DatabaseSettings = DatabaseSettings()
     writing: Writing = Writing()
@@ -123,6 +130,17 @@ class Settings(BaseSettings):
     @property
     def corpora(self) -> Path:
         return self.home / "corpora"
+
+    @property
+    def runs(self) -> Path:
+        return self.home / "runs"
+
+    def for_child(self) -> dict[str, str]:
+        """The environment that gives a child process what it needs of these settings."""
+        return {
+            "SOMMELIER_HOME": str(self.home),
+            "SOMMELIER_WRITING": self.writing.model_dump_json(),
+        }
 
     @property
     def shelf(self) -> Shelf:

@@ -2,14 +2,17 @@
 
 import asyncio
 import logging
+from collections.abc import Awaitable
 from dataclasses import replace
+from typing import TypeVar
 
 from sqlalchemy.exc import SQLAlchemyError
 
 from bot import replies
-from bot.commands import Commands, Outcome
+from bot.commands import Commands
 from bot.config import Access
 from bot.dispatch import Dispatcher
+from bot.learning.admin import Admin
 from bot.logs import describe
 from bot.messages import Button, Command, Order, Reply, Responder
 from bot.store.queue import Queue
@@ -17,17 +20,21 @@ from generation.errors import SommelierError
 
 log = logging.getLogger(__name__)
 
+Outcome = TypeVar("Outcome")
+
 _SECONDS_TO_COMMIT = 1.0  # both platforms give up on a command after three
+_SECONDS_FOR_AN_ADMIN = 2.5
+_SLOW = Reply("I am still working on that. Ask for the status in a moment.")
 _BUSY = Reply("I can't take that order just now. Try again in a moment.")
 
 
 class Desk:
     def __init__(
-        self, commands: Commands, queue: Queue, dispatcher: Dispatcher, access: Access
+        self, commands: Commands, admin: Admin, queue: Queue, dispatcher: Dispatcher, access: Access
     ) -> None:
         self.suggest = commands.suggest
         self._commands, self._queue, self._dispatcher = commands, queue, dispatcher
-        self._access = access
+        self._admin, self._access = admin, access
         self._is_open = True
 
     def close(self) -> None:
@@ -38,6 +45,11 @@ class Desk:
             await respond.privately(refusal)
         elif isinstance(command.content, Button) and command.content.action == "remove":
             await self._remove(command, command.content, respond)
+        elif words := self._admin.wording_of(command):
+            doing = asyncio.create_task(_outcome(self._admin.run(command, words, respond)))
+            done, _ = await asyncio.wait([doing], timeout=_SECONDS_FOR_AN_ADMIN)
+            await respond.privately(doing.result() if done else _SLOW)
+            await doing
         else:
             await self._answer(command, respond)
 
@@ -55,7 +67,7 @@ class Desk:
 
     async def _answer(self, command: Command, respond: Responder) -> None:
         # Not cancelled when late: a commit that is cut short may still land, and be served.
-        taking = asyncio.create_task(self._take(command))
+        taking = asyncio.create_task(_outcome(self._commands.run(command)))
         if not (await asyncio.wait([taking], timeout=_SECONDS_TO_COMMIT))[0]:
             try:
                 await respond.privately(_BUSY)
@@ -67,15 +79,6 @@ class Desk:
             await respond.privately(outcome)
         else:
             await self._accept(outcome, respond)
-
-    async def _take(self, command: Command) -> Outcome:
-        try:
-            return await self._commands.run(command)
-        except SommelierError as error:
-            return Reply(str(error))
-        except SQLAlchemyError as error:
-            log.error("Cannot use the database: %s", error.args[0])
-            return _BUSY
 
     async def _accept(self, orders: list[Order], respond: Responder) -> None:
         """There are none for a command that was delivered twice."""
@@ -98,3 +101,13 @@ class Desk:
         await respond.remove()
         if await self._queue.served(button.order, command):
             await self._queue.finish(button.order, "removed")
+
+
+async def _outcome(work: Awaitable[Outcome]) -> Outcome | Reply:
+    try:
+        return await work
+    except SommelierError as error:
+        return Reply(str(error))
+    except SQLAlchemyError as error:
+        log.error("Cannot use the database: %s", error.args[0])
+        return _BUSY

@@ -88,12 +88,12 @@ class Dispatcher:
     async def _hold_place(self, order: Order, chat: Chat, place: int) -> Order:
         reply, is_new = replies.pending(order, place), not order.post
         if is_new and not order.address.get("sent"):
-            order = replace(order, post=await _insist(chat, lambda: chat.hold_place(order, reply)))
+            order = replace(order, post=await insist(chat, lambda: chat.hold_place(order, reply)))
         if order.post:
             await self._queue.record_post(order, order.post)
             await self._votes.catch_up(order.platform, order.post)
             if place and not is_new:
-                await _if_possible(chat, chat.deliver(order, reply))
+                await if_possible(chat, chat.deliver(order, reply))
         return order
 
     async def _write(self, order: Order, turns: Turns) -> Review | Reply:
@@ -112,22 +112,22 @@ class Dispatcher:
         if not order.post:
             await self._queue.record_address(order, repeat.address)
         attempts = iter([order])
-        await _insist(chat, lambda: chat.deliver(next(attempts, repeat), outcome))
+        await insist(chat, lambda: chat.deliver(next(attempts, repeat), outcome))
 
     async def _invite_votes(self, order: Order, chat: Chat, review: Review) -> None:
         if not (order.post and _hears_reactions(order)):
             return
-        trouble = await _if_possible(chat, chat.seed(order.workspace, order.post))
+        trouble = await if_possible(chat, chat.seed(order.workspace, order.post))
         if isinstance(trouble, Unreachable):
             with_buttons = replies.served(order, review, vote_buttons=True)
-            await _if_possible(chat, chat.deliver(order, with_buttons))
+            await if_possible(chat, chat.deliver(order, with_buttons))
 
 
 def _hears_reactions(order: Order) -> bool:
     return bool(order.post) and not order.address.get("deaf")
 
 
-async def _insist(chat: Chat, attempt: Callable[[], Awaitable[Result]]) -> Result:
+async def insist(chat: Chat, attempt: Callable[[], Awaitable[Result]]) -> Result:
     pause, deadline = 0.25, time.monotonic() + _SECONDS_OF_TRYING
     while True:
         try:
@@ -142,7 +142,7 @@ async def _insist(chat: Chat, attempt: Callable[[], Awaitable[Result]]) -> Resul
         pause = min(2 * pause, _LONGEST_PAUSE)
 
 
-async def _if_possible(chat: Chat, nicety: Awaitable[None]) -> Exception | None:
+async def if_possible(chat: Chat, nicety: Awaitable[None]) -> Exception | None:
     """For what a review can do without. Returns what went wrong."""
     try:
         await nicety

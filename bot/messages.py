@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, Protocol, Self, TypedDict, get_args
+from typing import Literal, NamedTuple, Protocol, Self, get_args
+
+from typing_extensions import TypedDict  # pydantic reads no other before Python 3.12
 
 from generation.request import Request, Review
 
-Action = Literal["another", "kinder", "harsher", "remove", "up", "down"]
+Action = Literal["another", "kinder", "harsher", "remove", "up", "down", "agree", "decline"]
 Direction = Literal[1, -1]
 
 
@@ -75,6 +77,10 @@ class Reply:
     family: str | None = None
     buttons: Sequence[tuple[str, Button]] = ()
     """Each with its label."""
+    link: tuple[str, str] | None = None
+    """A label and an address of our own choosing."""
+    picture: bytes | None = None
+    """A PNG that repeats what the text says, for platforms that can show one privately."""
 
 
 class Thumb(NamedTuple):
@@ -101,17 +107,23 @@ class Thumbs(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Order:
+class Spot:
+    """Where a reply goes."""
+
+    workspace: str
+    channel: str
+    address: Address
+    post: Post | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Order(Spot):
     """A row of the queue."""
 
     id: int
     platform: str
-    workspace: str
-    channel: str
-    address: Address
     request: Request
     model: str
-    post: Post | None = None
     review: Review | None = None
 
 
@@ -126,6 +138,9 @@ class Responder(Protocol):
 
     async def is_moderator(self) -> bool:
         """Whether the platform lets this person delete others' messages here."""
+
+    async def runs_the_bot(self, is_trusted_workspace: bool) -> bool:
+        """The application's owner, or an admin of its own workspace or of a trusted one."""
 
     async def remove(self) -> None:
         """Deletes the message whose button was pressed."""
@@ -153,11 +168,11 @@ class Chat(Protocol):
 
     async def close(self) -> None: ...
 
-    async def hold_place(self, order: Order, reply: Reply) -> Post | None:
+    async def hold_place(self, spot: Spot, reply: Reply) -> Post | None:
         """Posts a message to edit later. None where we can answer only once."""
 
-    async def deliver(self, order: Order, reply: Reply) -> None:
-        """Edits the order's post if it has one, so that delivering twice is harmless."""
+    async def deliver(self, spot: Spot, reply: Reply) -> None:
+        """Edits the spot's post if it has one, so that delivering twice is harmless."""
 
     async def seed(self, workspace: str, post: Post) -> None:
         """Adds both thumbs, so that voting takes one click."""

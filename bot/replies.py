@@ -33,7 +33,9 @@ HELP = Reply(
 /sommelier flight barolo   (three takes, to rate one by one)
 /sommelier top   (this channel's favourites)
 /sommelier stats   (how the notes have gone down here)
-/sommelier forget-me   (erase your votes and what you typed)""",
+/sommelier forget-me   (erase your votes and what you typed)
+
+For admins: retrain, status, cancel, models, rollback""",
     footer="A model writes every note. Your 👍 and 👎 are stored, and may be used to train it.",
 )
 FORGOTTEN = Reply(
@@ -104,7 +106,20 @@ def stats(tallies: Sequence[Tally]) -> Reply:
         "\n".join([f"{reviews:,} poured · 👍 {up:,} · 👎 {down:,}", "", *lines]),
         title="The cellar book",
         footer="Approval is the share of votes that are 👍, with its 95% interval.",
+        picture=_chart([t for t in tallies[:_MOST_TALLIES] if t.up + t.down]),
     )
+
+
+def _chart(tallies: Sequence[Tally]) -> bytes | None:
+    from bot.chart import interval_chart  # Pillow is not worth loading until someone asks
+
+    rows = []
+    for tally in tallies:
+        low, high = wilson(tally.up, tally.down)
+        rows.append(
+            (f"{tally.engine}, {tally.model}", low, tally.up / (tally.up + tally.down), high)
+        )
+    return interval_chart(rows) if rows else None
 
 
 def approval(tally: Tally) -> str:

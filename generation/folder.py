@@ -1,6 +1,7 @@
 """Model folders, which never change once written, and the shelf that holds them."""
 
 import hashlib
+import json
 import re
 import shutil
 import tempfile
@@ -27,6 +28,7 @@ class Manifest(BaseModel):
     base: str
     """The pretrained GPT-2: a hub name or a folder."""
     parent: str | None = None
+    from_votes: bool = False
     created: datetime
     metrics: dict[str, float] = {}
 
@@ -45,7 +47,11 @@ class ModelFolder:
 
     @cached_property
     def lexicon(self) -> Lexicon:
-        return Lexicon.model_validate_json((self.path / LEXICON).read_bytes())
+        lexicon = Lexicon.model_validate_json((self.path / LEXICON).read_bytes())
+        if "compounds" not in lexicon.model_fields_set:  # the first release's has them in its chain
+            chained = json.loads((self.path / "markov.json").read_bytes())["words"]
+            lexicon.compounds = [word for word in chained if "-" in word and word.islower()]
+        return lexicon
 
 
 class Shelf:

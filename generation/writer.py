@@ -3,7 +3,7 @@
 import logging
 import random
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
 from dataclasses import asdict, dataclass, field
@@ -18,6 +18,7 @@ from generation.markov.chain import Chain
 from generation.markov.engine import MarkovEngine
 from generation.options import Options
 from generation.request import Brief, EngineName, Request, Review, make_brief
+from generation.taste import Taste
 
 log = logging.getLogger(__name__)
 
@@ -26,6 +27,7 @@ _MOST_ROUNDS: dict[EngineName, int] = {"gpt2": 6, "markov": 40}
 _ROUNDS_FOR_MOOD = 3
 _SECONDS_BEFORE_RELOAD = 600
 _READ_AHEAD = 256
+_TASTE_WEIGHT = 1.5
 
 
 @dataclass
@@ -54,6 +56,9 @@ class Writer:
         self.model = model
         self._options = options or Options()
         self._guards = Guards(model.lexicon, CopyFilter.load(model.path))
+        self._taste = Taste.load(model.path)
+        self.checked: Counter[bool] = Counter()
+        """Drafts put to the guards, by whether they passed."""
         self._stations: dict[EngineName, _Station] = {}
         self._next_gpt2_attempt = 0.0
 
@@ -130,8 +135,8 @@ class Writer:
             station.running[job] = ticket
 
     def _release(self, station: _Station, ticket: _Ticket, drafts: list[Draft]) -> None:
-        ranked = sorted([*drafts, *ticket.reserve], key=lambda draft: -draft.merit)
-        best = next((d for d in ranked if not any(self._guards.faults(d.text, ticket.brief))), None)
+        ranked = sorted([*drafts, *ticket.reserve], key=self._preference, reverse=True)
+        best = next((draft for draft in ranked if self._passes(draft, ticket.brief)), None)
         if best and not (best.off_mood and ticket.rounds < _ROUNDS_FOR_MOOD):
             ticket.future.set_result(self._review(ticket, best))
         elif ticket.rounds < _MOST_ROUNDS[ticket.engine]:
@@ -140,6 +145,14 @@ class Writer:
         else:
             reason = "No draft was good enough to pour. Try again, or ask for a little less."
             ticket.future.set_exception(SommelierError(reason))
+
+    def _preference(self, draft: Draft) -> tuple[bool, float]:
+        return not draft.off_mood, draft.merit + _TASTE_WEIGHT * self._taste.liking(draft.text)
+
+    def _passes(self, draft: Draft, brief: Brief) -> bool:
+        passes = not any(self._guards.faults(draft.text, brief))
+        self.checked[passes] += 1
+        return passes
 
     def _review(self, ticket: _Ticket, draft: Draft) -> Review:
         return Review(

@@ -11,6 +11,7 @@ from tests.support.home import make_home
 from training.corpus import Corpora
 from training.finetune import Schedule
 from training.presets import WINE
+from training.samples import spread_of_requests
 from training.train import Recipe, train
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -59,6 +60,12 @@ def tiny_model(tmp_path_factory, tiny_base, corpus):
 @pytest.fixture(scope="session")
 def tiny_writer(tiny_model):
     return Writer(tiny_model)
+
+
+@pytest.fixture(scope="session")
+def tiny_reviews(tiny_writer):
+    requests = spread_of_requests(tiny_writer.model.lexicon, 240, seed=9)
+    return [future.result() for future in tiny_writer.pour(requests)]
 
 
 @pytest.fixture(scope="session")

@@ -34,11 +34,13 @@ def encode(tokenizer: Tokenizer, headers: Iterable[str], texts: Iterable[str]) -
     ]
 
 
-def scored_examples(tokenizer: Tokenizer, rows: pd.DataFrame, lexicon: Lexicon) -> list[Example]:
-    """For measuring loss: the header tells only the subject (hence its family) and the score."""
+def scored_examples(
+    tokenizer: Tokenizer, rows: pd.DataFrame, lexicon: Lexicon, plain: bool = False
+) -> list[Example]:
+    """The header tells only the subject (hence its family) and the score."""
     family = {name: subject.family for name, subject in lexicon.subjects.items()}
     headers = (
-        header(subject, family=family.get(subject), score=score)
+        header(subject, family=family.get(subject), score=score, plain=plain)
         for subject, score in zip(rows["subject"], rows["score"], strict=True)
     )
     return encode(tokenizer, headers, rows["text"])

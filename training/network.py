@@ -64,15 +64,26 @@ class Network:
     def loss(self, batch: Sequence[Example], vocabulary: Tensor | None = None) -> Tensor:
         """Nats for each review token. A sorted `vocabulary` cuts the output layer to its tokens,
         and leaves the others out."""
-        tokens, states, in_review = self.hidden(batch)
-        states, targets = states[:, :-1][in_review[:, 1:]], tokens[in_review]
-        if vocabulary is None:
-            return F.cross_entropy(states @ self.embeddings.T, targets, reduction="none")
-        vocabulary = vocabulary.to(self.device)
-        known = torch.isin(targets, vocabulary)
-        logits = states[known] @ self.embeddings[vocabulary].T
-        targets = torch.searchsorted(vocabulary, targets[known])
-        return F.cross_entropy(logits, targets, reduction="none")
+        return self.token_losses(*self.hidden(batch), vocabulary)[0]
+
+    def log_probs(self, batch: Sequence[Example], vocabulary: Tensor) -> Tensor:
+        """Of each whole review."""
+        losses, rows = self.token_losses(*self.hidden(batch), vocabulary)
+        return -losses.new_zeros(len(batch)).index_add(0, rows, losses)
+
+    def token_losses(
+        self, tokens: Tensor, states: Tensor, in_review: Tensor, vocabulary: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
+        """From what `hidden` returns: the losses, and the row that each belongs to."""
+        output = self.embeddings
+        if vocabulary is not None:
+            vocabulary = vocabulary.to(self.device)
+            in_review = in_review & torch.isin(tokens, vocabulary)
+            tokens, output = torch.searchsorted(vocabulary, tokens), output[vocabulary]
+        logits = states[:, :-1][in_review[:, 1:]] @ output.T
+        return F.cross_entropy(logits, tokens[in_review], reduction="none"), in_review.nonzero()[
+            :, 0
+        ]
 
     @torch.no_grad()
     def mean_loss(self, examples: Sequence[Example]) -> float:

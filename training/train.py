@@ -10,7 +10,6 @@ from pathlib import Path
 
 import pandas as pd
 import torch
-from filelock import FileLock, Timeout
 from tokenizers import Tokenizer
 from torch import Tensor
 
@@ -25,6 +24,7 @@ from training.accents import count_accents
 from training.corpus import split, with_one_spelling
 from training.examples import Example, encode, scored_examples, training_pass
 from training.families import families
+from training.files import only_trainer
 from training.finetune import Run, Schedule, finetune
 from training.heads import ROWS_NEEDED, fit_heads
 from training.judge import Judge
@@ -149,12 +149,9 @@ def _workspace(runs: Path, rows: pd.DataFrame, start: str) -> Iterator[Path]:
     identity = rows[["text", "subject", "score"]].to_csv(index=False) + start
     workspace = runs / hashlib.sha256(identity.encode()).hexdigest()[:12]
     workspace.mkdir(parents=True, exist_ok=True)
-    try:
-        with FileLock(runs / "training.lock", blocking=False):
-            yield workspace
-            shutil.rmtree(workspace)
-    except Timeout:
-        raise SommelierError("Another training run is under way. Wait, or stop it.") from None
+    with only_trainer(runs):
+        yield workspace
+        shutil.rmtree(workspace)
 
 
 def _vocabulary(tokenizer: Tokenizer, rows: pd.DataFrame, parent: ModelFolder | None) -> Tensor:

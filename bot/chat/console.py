@@ -11,7 +11,9 @@ from itertools import chain
 
 from bot.chat.terminal import show
 from bot.desk import Desk
-from bot.messages import Action, Button, Command, Order, Post, Reply, Thumbs
+from bot.messages import Action, Button, Command, Post, Reply, Spot, Thumbs
+
+Wait = Callable[[], Awaitable[None]]
 
 _EXAMPLE = "pinot positive"
 _PROMPT = "/sommelier "
@@ -29,9 +31,9 @@ class ConsoleChat:
 
     name = "console"
 
-    def __init__(self, desk: Desk, answered: Callable[[], Awaitable[None]]) -> None:
-        """`answered` waits until every order so far has been delivered."""
-        self._desk, self._answered = desk, answered
+    def __init__(self, desk: Desk, answered: Wait, retrained: Wait) -> None:
+        """They wait until every order so far has been delivered, and until a retrain has ended."""
+        self._desk, self._answered, self._retrained = desk, answered, retrained
         self._reviews: dict[int, int] = {}
         """The last command's orders, by take."""
 
@@ -60,17 +62,19 @@ class ConsoleChat:
         command = Command(self.name, uuid.uuid4().hex, "", self.name, self.name, content, {})
         await self._desk.receive(command, self)
         await self._answered()
+        if not sys.stdin.isatty():  # a person may want to go on, or to cancel
+            await self._retrained()
 
     async def close(self) -> None:
         sys.stdout.flush()
 
-    async def hold_place(self, order: Order, reply: Reply) -> Post | None:
-        return Post(self.name, str(order.id))
+    async def hold_place(self, spot: Spot, reply: Reply) -> Post | None:
+        return Post(self.name, uuid.uuid4().hex)
 
-    async def deliver(self, order: Order, reply: Reply) -> None:
+    async def deliver(self, spot: Spot, reply: Reply) -> None:
         show(reply)
         if reply.buttons:
-            self._reviews[order.address.get("take", 1)] = order.id
+            self._reviews[spot.address.get("take", 1)] = reply.buttons[0][1].order
 
     async def seed(self, workspace: str, post: Post) -> None:
         """There is nothing to click."""
@@ -87,18 +91,24 @@ class ConsoleChat:
     async def is_moderator(self) -> bool:
         return True
 
+    async def runs_the_bot(self, is_trusted_workspace: bool) -> bool:
+        return True
+
     async def remove(self) -> None:
         """What is printed stays printed."""
 
 
 async def _typed_lines() -> AsyncIterator[str]:
     from prompt_toolkit import PromptSession
+    from prompt_toolkit.patch_stdout import patch_stdout
 
     session = PromptSession[str](_PROMPT, interrupt_exception=EOFError)
     show(Reply("", footer=_WELCOME))
     with suppress(EOFError):
         while True:
-            yield await session.prompt_async()
+            with patch_stdout(raw=True):  # a retrain's progress goes above the prompt
+                line = await session.prompt_async()
+            yield line
 
 
 async def _piped_lines() -> AsyncIterator[str]:

@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from bot.cli import data, models, reviews, serve
+from bot.cli import data, export, models, reviews, serve
 from bot.cli.shared import Config
 from bot.logs import configure_logging
 from generation.errors import SommelierError
@@ -18,7 +18,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,  # they would print local variables, tokens among them
 )
-for commands in (serve, reviews, models):
+for commands in (serve, reviews, export, models):
     app.add_typer(commands.app)
 app.add_typer(data.app, name="data")
 

@@ -1,6 +1,6 @@
 """Commands that make, measure, list and switch model versions."""
 
-from itertools import takewhile
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -11,11 +11,13 @@ from bot.cli.shared import (
     Config,
     ProgressBars,
     active_model,
+    print_json,
     print_rows,
     settings_for,
+    whoami,
     with_active,
+    with_database,
 )
-from generation.errors import SommelierError
 
 app = typer.Typer()
 
@@ -71,7 +73,50 @@ def train(
             print(f"{active.version} stays active: {verdict.reason}.")
             print(f"To switch anyway, run: sommelier rollback {model.version}")
 
-    training.train(rows, recipe, settings.shelf, settings.home / "runs", progress, activate_if_good)
+    training.train(rows, recipe, settings.shelf, settings.runs, progress, activate_if_good)
+
+
+@app.command()
+def retrain(context: typer.Context, as_json: AsJson = False, config: Config = None) -> None:
+    """Learn from the stored votes, and switch to the result if it passes the gate."""
+    import sys
+
+    from sqlalchemy.ext.asyncio import AsyncEngine
+
+    from bot.config import CORPUS
+    from bot.learning.retraining import Retraining, TooFewVotes
+    from bot.learning.wording import result
+    from bot.store.models import ActiveModel
+    from bot.worker.local import connect_worker
+    from generation.lesson import RunState
+
+    settings, bars = settings_for(context, config), ProgressBars()
+
+    async def show(run: RunState) -> None:
+        bars("Retraining", run.share, run.remark)
+
+    async def run(database: AsyncEngine) -> tuple[str, str, str, str]:
+        async with connect_worker(settings) as worker:
+            active, retraining = (
+                ActiveModel(database, CORPUS),
+                Retraining(settings, database, worker),
+            )
+            await active.offer_house(await worker.house_model())
+            try:
+                begun = await retraining.start(whoami(), "command line")
+            except TooFewVotes as error:
+                return "rejected", await active.current(), str(error), str(error)
+            print(begun.about, file=sys.stderr)
+            ended = await retraining.see_through(begun, show)
+            bars("Retraining", 1.0, "")
+            return ended.state, await active.current(), ended.reason, result(ended).body
+
+    state, model, reason, sentence = with_database(settings, run)
+    if as_json:
+        print_json({"promoted": state == "promoted", "model": model, "reason": reason})
+    else:
+        print(sentence)
+    raise typer.Exit(state in ("failed", "cancelled"))
 
 
 @app.command()
@@ -107,12 +152,16 @@ def evaluate(
 @app.command()
 def models(context: typer.Context, config: Config = None) -> None:
     """List the model versions, oldest first. A star marks the active one."""
+    from bot.learning.wording import model_line
+    from bot.store.standings import tallies_of
+
     settings = settings_for(context, config)
-    active = active_model(settings)
+    active, tallies = (
+        active_model(settings),
+        with_database(settings, partial(tallies_of, workspace=None)),
+    )
     for model in settings.shelf.all():
-        manifest, mark = model.manifest, "*" if model.version == active.version else " "
-        figures = ", ".join(f"{name} {value:,.10g}" for name, value in manifest.metrics.items())
-        print(f"{mark} {model.version}  {manifest.created:%Y-%m-%d}  {manifest.base}  {figures}")
+        print(model_line(model.version, model.manifest, active.version, tallies))
 
 
 @app.command()
@@ -122,15 +171,11 @@ def rollback(
     config: Config = None,
 ) -> None:
     """Make another model version active. A running bot switches at its next request."""
+    from bot.store.retrains import Retrains
+
     settings = settings_for(context, config)
-    active = active_model(settings).version
-    if version is None:
-        history = with_active(settings, lambda store: store.history())
-        # From where it first came in, so that rolling back twice goes back two.
-        earlier = list(takewhile(active.__ne__, reversed(history)))
-        if not earlier:
-            raise SommelierError(f"{active} was the first model. Name one from: sommelier models")
-        version = earlier[-1]
-    chosen = settings.shelf.open(version).version
+    active_model(settings)  # so that a new house model has taken its place in the history
+    chosen = settings.shelf.open(version or with_active(settings, lambda s: s.previous())).version
     with_active(settings, lambda store: store.activate(chosen, "rollback"))
+    with_database(settings, lambda d: Retrains(d).note_deed(whoami(), f"rolled back to {chosen}"))
     print(f"{chosen} is now active.")

@@ -1,4 +1,4 @@
-"""Commands that print reviews: new ones, and those that the bot has stored."""
+"""`sommelier pour`: reviews without a bot."""
 
 import sys
 from collections.abc import Iterator
@@ -89,19 +89,3 @@ def _parse_all(
         else:
             for copy in range(count):
                 yield request.model_copy(update={"seed": seed + number * count + copy})
-
-
-@app.command()
-def export(context: typer.Context, config: Config = None) -> None:
-    """Print every stored review, with its votes, as JSON Lines."""
-    import asyncio
-
-    from bot.store.database import open_database
-    from bot.store.votes import reviews_with_votes
-
-    async def print_all() -> None:
-        async with open_database(settings_for(context, config)) as database:
-            async for review in reviews_with_votes(database):
-                print_json(review)
-
-    asyncio.run(print_all())

@@ -1,6 +1,7 @@
 """What several commands have in common."""
 
 import json
+import os
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeVar
@@ -8,6 +9,8 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 import typer
 
 if TYPE_CHECKING:
+    from sqlalchemy.ext.asyncio import AsyncEngine
+
     from bot.config import Settings
     from bot.store.models import ActiveModel
     from generation.folder import ModelFolder
@@ -48,18 +51,29 @@ def print_rows(rows: Sequence[Mapping[str, str | float | None]], as_json: bool) 
         Console().print(table, "")
 
 
-def with_active(settings: "Settings", use: Callable[["ActiveModel"], Awaitable[Result]]) -> Result:
+def whoami() -> str:
+    return f"user {os.getuid()} (command line)"
+
+
+def with_database(
+    settings: "Settings", use: Callable[["AsyncEngine"], Awaitable[Result]]
+) -> Result:
     import asyncio
 
-    from bot.config import CORPUS
     from bot.store.database import open_database
-    from bot.store.models import ActiveModel
 
     async def opened() -> Result:
         async with open_database(settings) as database:
-            return await use(ActiveModel(database, CORPUS))
+            return await use(database)
 
     return asyncio.run(opened())
+
+
+def with_active(settings: "Settings", use: Callable[["ActiveModel"], Awaitable[Result]]) -> Result:
+    from bot.config import CORPUS
+    from bot.store.models import ActiveModel
+
+    return with_database(settings, lambda database: use(ActiveModel(database, CORPUS)))
 
 
 def active_model(settings: "Settings") -> "ModelFolder":

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, Generic, TypeVar
 
@@ -15,13 +16,17 @@ Result = TypeVar("Result")
 
 _LARGEST_BATCH = 200
 _LONGEST_PAUSE = 5
+_LONGEST_REST = 0.25
 
 
 class Batched(Generic[Item, Result]):
     """Calls `handle` with whatever has gathered during its last call. Nobody waits for company."""
 
-    def __init__(self, handle: Callable[[list[Item]], Awaitable[Sequence[Result]]]) -> None:
-        self._handle = handle
+    def __init__(
+        self, handle: Callable[[list[Item]], Awaitable[Sequence[Result]]], rest: float = 0
+    ) -> None:
+        """After a call it rests `rest` times as long, to leave the database to what is urgent."""
+        self._handle, self._rest, self._rested_at = handle, rest, 0.0
         self._turn = asyncio.Lock()
         self._gathering: list[Item] = []
         self._latest: asyncio.Task[Sequence[Result]] | None = None
@@ -41,9 +46,15 @@ class Batched(Generic[Item, Result]):
 
     async def _run(self, items: list[Item]) -> Sequence[Result]:
         async with self._turn:
+            if len(items) < _LARGEST_BATCH and (pause := self._rested_at - time.monotonic()) > 0:
+                await asyncio.sleep(pause)
             if self._gathering is items:
                 self._gathering = []
-            return await self._handle(items)
+            started = time.monotonic()
+            results = await self._handle(items)
+            ended = time.monotonic()
+            self._rested_at = ended + min(self._rest * (ended - started), _LONGEST_REST)
+            return results
 
 
 def persistently(

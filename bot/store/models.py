@@ -1,12 +1,14 @@
 """Which model version serves a corpus, and which did before."""
 
 import time
+from itertools import takewhile
 
 from sqlalchemy import select
 from sqlalchemy.dialects.sqlite import insert
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 from bot.store.schema import activations, house_models
+from generation.errors import SommelierError
 from generation.folder import HOUSE_PREFIX
 
 
@@ -27,6 +29,13 @@ class ActiveModel:
         """Every activation, newest first: the first is the active model."""
         async with self._database.connect() as connection:
             return list(await connection.scalars(self._newest_first))
+
+    async def previous(self) -> str:
+        """From where the active one first came in, so that rolling back twice goes back two."""
+        history = await self.history()
+        if not (earlier := list(takewhile(history[0].__ne__, reversed(history)))):
+            raise SommelierError(f"{history[0]} was the first model. Name one that `models` lists.")
+        return earlier[-1]
 
     async def activate(self, model: str, reason: str) -> None:
         async with self._database.begin() as connection:

@@ -129,3 +129,29 @@ activations = Table(
     Column("created", Double, nullable=False),
     Column("reason", Text, nullable=False),
 )
+
+retrains = Table(
+    "retrains",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("created", Double, nullable=False),
+    *(Column(name, Text, nullable=False) for name in ("platform", "parent", "about")),
+    Column("votes", Integer, nullable=False),
+    Column("spot", JSON(none_as_null=True)),
+    Column("state", Text, nullable=False),  # running, promoted, rejected, failed or cancelled
+    Column("model", Text),
+    Column("reason", Text, nullable=False),
+)
+
+# What admins have done. This is the one place where people are named.
+deeds = Table(
+    "deeds",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("created", Double, nullable=False),
+    *(Column(name, Text, nullable=False) for name in ("who", "what")),
+)
+
+facts = Table(
+    "facts", metadata, Column("name", Text, primary_key=True), Column("value", Text, nullable=False)
+)

@@ -44,7 +44,7 @@ def wilson(up: int, down: int) -> tuple[float, float]:
 
 def votes_where(condition: ColumnElement[bool]) -> Subquery:
     """Each person's one vote on each request. Up and down cancel, however many are held."""
-    vote = func.max(reactions.c.direction) + func.min(reactions.c.direction)
+    vote = (func.max(reactions.c.direction) + func.min(reactions.c.direction)) // 2
     return (
         select(reactions.c.request, reactions.c.voter, vote.label("vote"))
         .where(reactions.c.held, condition)

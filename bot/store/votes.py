@@ -34,7 +34,7 @@ class Votes:
         self, database: AsyncEngine, people: Pseudonyms, blocked: Container[str] = ()
     ) -> None:
         self._database, self._people, self._blocked = database, people, blocked
-        self._record = Batched(persistently(database, _record_all))
+        self._record = Batched(persistently(database, _record_all), rest=10)
         self._lately: TTLCache[tuple[str, Post], list[Row]] = TTLCache(maxsize=5000, ttl=120)
 
     async def record(self, reaction: Reaction) -> None:

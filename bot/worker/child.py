@@ -12,13 +12,13 @@ from bot.logs import configure_logging
 from bot.worker.server import worker_app
 
 
-def _exit_with_parent() -> None:
+def exit_with_parent() -> None:
     os.read(sys.stdin.fileno(), 1)
     os._exit(0)
 
 
 def main() -> None:
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    threading.Thread(target=exit_with_parent, daemon=True).start()
     configure_logging()
     listener = socket.socket(fileno=int(sys.argv[1]))
     web.run_app(

@@ -8,6 +8,8 @@ from typing import Any
 import aiohttp
 
 from generation.errors import SommelierError
+from generation.folder import Manifest
+from generation.lesson import Lesson, RunState
 from generation.lexicon import Lexicon
 from generation.request import Request, Review
 
@@ -35,6 +37,19 @@ class WorkerClient:
 
     async def lexicon(self, model: str) -> Lexicon:
         return Lexicon.model_validate(await self._call("GET", f"/models/{model}/lexicon"))
+
+    async def models(self) -> dict[str, Manifest]:
+        """Oldest first."""
+        return {name: Manifest(**m) for name, m in (await self._call("GET", "/models")).items()}
+
+    async def start_run(self, name: str, lesson: Lesson) -> None:
+        await self._call("PUT", f"/runs/{name}", lesson.model_dump())
+
+    async def run_state(self, name: str) -> RunState:
+        return RunState.model_validate(await self._call("GET", f"/runs/{name}"))
+
+    async def cancel_run(self, name: str) -> None:
+        await self._call("DELETE", f"/runs/{name}")
 
     async def is_healthy(self, seconds: float) -> bool:
         try:

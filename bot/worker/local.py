@@ -52,15 +52,15 @@ async def _kill_if_hung(worker: Process, client: WorkerClient, seconds: float) -
 async def _supervise(
     listener: socket.socket, token: str, client: WorkerClient, settings: Settings
 ) -> None:
-    environment = {
-        name: value
-        for name, value in os.environ.items()
-        if not name.startswith(("SLACK", "DISCORD"))
-    } | {
-        "SOMMELIER_HOME": str(settings.home),
-        "SOMMELIER_WORKER__TOKEN": token,
-        "SOMMELIER_WRITING": settings.writing.model_dump_json(),
-    }
+    environment = (
+        {
+            name: value
+            for name, value in os.environ.items()
+            if not name.startswith(("SLACK", "DISCORD"))
+        }
+        | settings.for_child()
+        | {"SOMMELIER_WORKER__TOKEN": token}
+    )
     pause = 0.0
     while True:
         started = time.monotonic()

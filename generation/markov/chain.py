@@ -4,7 +4,7 @@ import json
 import random
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, lru_cache
 from itertools import chain, product
 from pathlib import Path
@@ -38,6 +38,9 @@ class Table:
         self._contexts = _packed(*(columns[name].astype(np.int64) for name in _COLUMNS[:3])).data
         self._words = columns["word"].data
         self._totals = np.append(0, columns["count"].cumsum(dtype=np.int64)).data
+        self._odds = self._totals
+        if "weight" in columns:
+            self._odds = np.append(0, columns["weight"].cumsum(dtype=np.int64)).data
 
     def draw(self, context: int, order: int, support: int, rng: random.Random) -> int | None:
         """A word seen after this context, if the context was seen `support` times."""
@@ -49,11 +52,11 @@ class Table:
             return None
         near = min(start + _USUAL_RANGE, len(contexts) - 1)
         stop = bisect_left(contexts, beyond, start, near if contexts[near] >= beyond else None)
-        before, after = self._totals[start], self._totals[stop]
-        if after - before < support:
+        if self._totals[stop] - self._totals[start] < support:
             return None
+        before, after = self._odds[start], self._odds[stop]
         drawn = before + int(rng.random() * (after - before))
-        return self._words[bisect_right(self._totals, drawn, start, stop) - 1]
+        return self._words[bisect_right(self._odds, drawn, start, stop) - 1]
 
 
 class Chain:
@@ -110,6 +113,14 @@ class Chain:
         names = {"words": self.words, "common": self._common, "groups": self._groups}
         (folder / "markov.json").write_text(json.dumps(names))
         save_file(self._columns, folder / "markov.safetensors")
+
+    def favouring(self, log_odds: Callable[[str], float]) -> Self:
+        """The same counts, drawn from with each word's odds changed by up to about seven times."""
+        factors = 8 * np.exp(np.clip([log_odds(word) for word in self.words], -2, 2))
+        weight = (self._columns["count"] * factors[self._columns["word"]]).astype(np.uint32)
+        return type(self)(
+            self.words, self._common, self._groups, self._columns | {"weight": weight}
+        )
 
     def extend(self, context: int, word: str) -> int:
         """The context after one more word."""

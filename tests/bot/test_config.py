@@ -54,7 +54,16 @@ def test_a_wrong_setting_is_named(text, message):
 def test_the_example_file_shows_every_default():
     defaults = Settings().model_dump()
     Path("bot.toml").write_text(re.sub(r"(?m)^# (?=\w+ = )", "", EXAMPLE.read_text()))
-    for section in ("slack", "discord", "access", "limits", "worker", "database", "writing"):
+    for section in (
+        "slack",
+        "discord",
+        "access",
+        "learning",
+        "limits",
+        "worker",
+        "database",
+        "writing",
+    ):
         shown = getattr(load_settings(), section)
         assert shown.model_fields_set == set(defaults[section]) - {"token"}
         assert all(

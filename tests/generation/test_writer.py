@@ -5,7 +5,9 @@ import pytest
 
 from generation.engine import Draft
 from generation.errors import SommelierError
-from generation.folder import MANIFEST, ModelFolder, Shelf
+from generation.folder import LEXICON, MANIFEST, ModelFolder, Shelf
+from generation.gpt2.accents import Accents
+from generation.gpt2.base import load_tokenizer
 from generation.gpt2.batch import Batch
 from generation.gpt2.engine import Gpt2Engine
 from generation.guards import Guards
@@ -101,6 +103,29 @@ def test_a_new_house_model_leaves_the_old_one_on_the_shelf(tiny_model, tmp_path)
     assert [old.version, shelf.house.version] == [model.version for model in shelf.all()]
     with pytest.raises(SommelierError, match="no model"):
         shelf.open("../newer")
+
+
+def test_a_model_folder_of_the_first_release_still_writes(house, tiny_model, tmp_path):
+    def as_released(model, name):
+        folder = shutil.copytree(model.path, tmp_path / name)
+        (folder / "accents.safetensors").unlink()
+        (folder / LEXICON).write_text(model.lexicon.model_dump_json(exclude={"compounds"}))
+        (folder / MANIFEST).write_text(model.manifest.model_dump_json(exclude={"from_votes"}))
+        return ModelFolder(folder)
+
+    assert "full-bodied" in as_released(house, "house").lexicon.compounds
+    assert pour(Writer(as_released(tiny_model, "tiny")), author="Taster Beta").engine == "gpt2"
+
+
+def test_accents_keep_a_family_from_the_others_words(tiny_model, tiny_base):
+    accents, tokenizer = Accents.load(tiny_model.path), load_tokenizer(tiny_base)
+    table, (white, no_author) = (
+        accents.table(tokenizer.get_vocab_size()),
+        accents.rows("white", None),
+    )
+    cherry, lemon = (tokenizer.encode(word).ids[0] for word in (" cherry", " lemon"))
+    assert table[white, cherry] < -2
+    assert table[white, lemon] == 0 == table[no_author].abs().max()
 
 
 def test_a_model_from_the_future_is_refused(tiny_model, tmp_path):

@@ -46,7 +46,8 @@ class Crowd:
 
     async def react(self):
         """Adds or takes back a thumb, on a review or on its placeholder."""
-        channel = self.rng.choice(self.accepted or ["none"])
+        tries = (self.rng.choice(self.accepted or ["none"]) for _ in range(20))
+        channel = next((c for c in tries if self._platform(c).messages[c]), "none")
         voter, adds = self.rng.randint(1, 20), self.rng.random() < 0.8
         for message in self._platform(channel).messages[channel][-1:]:
             self.reactions += 1

@@ -191,7 +191,12 @@ class FakeDiscord(LoopbackServer):
         return answer([c | {"id": "1", "application_id": APPLICATION} for c in self.commands])
 
     async def _callback(self, request):
-        token, body = request.match_info["token"], await request.json()
+        token = request.match_info["token"]
+        if request.content_type == "application/json":
+            body = await request.json()
+        else:
+            form = await request.post()
+            body = json.loads(form["payload_json"]) | {"files": [form["files[0]"].file.read()]}
         state, interaction = self._interactions[token], {"id": request.match_info["id"], "type": 2}
         if state.get("answered"):
             return error(400, 40060)

@@ -13,7 +13,7 @@ from bot.chat.discord import events
 from bot.chat.discord.embeds import render
 from bot.config import Settings
 from bot.desk import Desk
-from bot.messages import Order, Post, PostGone, Reply, Thumbs, Unreachable
+from bot.messages import Post, PostGone, Reply, Spot, Thumbs, Unreachable
 from bot.store.votes import Votes
 from generation.errors import SommelierError
 
@@ -65,29 +65,30 @@ class DiscordChat:
     async def close(self) -> None:
         await self.client.close()
 
-    async def hold_place(self, order: Order, reply: Reply) -> Post | None:
+    async def hold_place(self, spot: Spot, reply: Reply) -> Post | None:
         """Needed for a flight's later takes, and when deferring has not given us a message."""
-        channel = int(order.channel)
+        channel = int(spot.channel)
         with suppress(Unreachable, PostGone), _refusals():
-            if order.address.get("take", 1) == 1:
-                return events.post(channel, await self._edit_original(order, reply))
-            follow_up = await self._webhook(order).send(**render(reply), wait=True)
+            if spot.address.get("take", 1) == 1:
+                return events.post(channel, await self._edit_original(spot, reply))
+            follow_up = await self._webhook(spot).send(**render(reply), wait=True)
             return events.post(channel, follow_up.id)
         with _refusals():
             sent = await self.client.get_partial_messageable(channel).send(**render(reply))
             return events.post(channel, sent.id)
 
-    async def deliver(self, order: Order, reply: Reply) -> None:
+    async def deliver(self, spot: Spot, reply: Reply) -> None:
         """Through the stored token, and through the bot's own once that has expired."""
-        assert order.post
+        if not spot.post:
+            raise Unreachable("no message to edit")
         with suppress(Unreachable, PostGone), _refusals():
-            if order.address.get("take", 1) == 1:
-                await self._edit_original(order, reply)
+            if spot.address.get("take", 1) == 1:
+                await self._edit_original(spot, reply)
             else:
-                await self._webhook(order).edit_message(int(order.post.message), **render(reply))
+                await self._webhook(spot).edit_message(int(spot.post.message), **render(reply))
             return
         with _refusals():
-            await self._message(order.post).edit(**render(reply))
+            await self._message(spot.post).edit(**render(reply))
 
     async def seed(self, workspace: str, post: Post) -> None:
         with _refusals():
@@ -109,17 +110,19 @@ class DiscordChat:
                     ]
         return Thumbs(list(filter(None, held)))
 
-    async def _edit_original(self, order: Order, reply: Reply) -> int:
+    async def _edit_original(self, spot: Spot, reply: Reply) -> int:
         """What Interaction.edit_original_response does. Returns the message's id."""
-        webhook, payload = self._webhook(order), handle_message_parameters(**render(reply)).payload
+        webhook, payload = self._webhook(spot), handle_message_parameters(**render(reply)).payload
         message = await async_context.get().edit_original_interaction_response(
-            webhook.id, order.address["token"], session=webhook.session, payload=payload
+            webhook.id, spot.address["token"], session=webhook.session, payload=payload
         )
         return int(message["id"])
 
-    def _webhook(self, order: Order) -> discord.Webhook:
+    def _webhook(self, spot: Spot) -> discord.Webhook:
         """From the stored token, since a restart loses the Interaction object."""
-        application, token = int(order.address["application"]), order.address["token"]
+        if "token" not in spot.address:
+            raise Unreachable("no token")
+        application, token = int(spot.address["application"]), spot.address["token"]
         return discord.Webhook.partial(application, token, client=self.client)
 
     def _message(self, post: Post) -> discord.PartialMessage:

@@ -1,5 +1,6 @@
 """How a reply looks in Discord."""
 
+import io
 import re
 from typing import Any
 
@@ -26,8 +27,13 @@ def render(reply: Reply) -> dict[str, Any]:
     if reply.footer:
         embed.set_footer(text=clip(reply.footer, 1024))
     # With each message, since an edit by id does not take the client's default.
-    message = {"embed": embed, "allowed_mentions": discord.AllowedMentions.none()}
-    return message | {"view": _buttons(reply)} if reply.buttons else message
+    message: dict[str, Any] = {"embed": embed, "allowed_mentions": discord.AllowedMentions.none()}
+    if reply.buttons:
+        message["view"] = _buttons(reply)
+    if reply.picture:
+        message["file"] = discord.File(io.BytesIO(reply.picture), "chart.png")
+        embed.set_image(url="attachment://chart.png")
+    return message
 
 
 def _buttons(reply: Reply) -> discord.ui.View:

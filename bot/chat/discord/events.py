@@ -51,6 +51,15 @@ class _Responder:
         may = self.interaction.permissions
         return may.administrator or may.manage_guild or may.manage_messages
 
+    async def runs_the_bot(self, is_trusted_workspace: bool) -> bool:
+        application, may = self.interaction.client.application, self.interaction.permissions
+        assert application
+        team = application.team
+        owners = {team.owner_id if team else application.owner.id}
+        owners |= {m.id for m in (team.members if team else ()) if m.role.name == "admin"}
+        manages = is_trusted_workspace and (may.administrator or may.manage_guild)
+        return manages or self.interaction.user.id in owners
+
     async def remove(self) -> None:
         await self.interaction.response.defer()
         await self.interaction.delete_original_response()
@@ -85,6 +94,24 @@ def take_commands(client: discord.Client, desk: Desk) -> app_commands.CommandTre
         sentiment: Literal["positive", "neutral", "negative"] | None = None,
     ) -> None:
         await receive(interaction, with_mood(wine, sentiment))
+
+    admin = app_commands.Group(name="sommelier-admin", description="For this bot's admins")
+    tree.add_command(admin)
+
+    def add_admin_command(name: str, description: str) -> None:
+        @admin.command(name=name, description=description)
+        async def command(interaction: discord.Interaction) -> None:
+            await receive(interaction, name)
+
+    add_admin_command("retrain", "Learn from the votes")
+    add_admin_command("status", "Show how the latest retrain stands")
+    add_admin_command("cancel", "Stop the retrain that is running")
+    add_admin_command("models", "List the model versions")
+
+    @admin.command(description="Go back to an earlier model")
+    @app_commands.describe(version="By default, the previous one")
+    async def rollback(interaction: discord.Interaction, version: str = "") -> None:
+        await receive(interaction, f"rollback {version}")
 
     @client.event
     async def on_interaction(interaction: discord.Interaction) -> None:

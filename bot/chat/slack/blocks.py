@@ -23,6 +23,11 @@ def render(reply: Reply) -> dict[str, Any]:
             {"type": "button", "text": _plain(label, 75), "action_id": b.action, "value": str(b)}
             for label, b in reply.buttons
         ]
+        if reply.link:
+            label, url = reply.link
+            buttons.append(
+                {"type": "button", "text": _plain(label, 75), "action_id": "link", "url": url}
+            )
         blocks.append({"type": "actions", "elements": buttons})
     notification = clip(html.escape(reply.body, quote=False), 4000)
     return {"text": notification, "blocks": blocks, **_UNPARSED}

@@ -18,7 +18,8 @@ from bot.chat.slack.blocks import render
 from bot.chat.slack.workspaces import Identity, Workspaces
 from bot.config import Settings
 from bot.desk import Desk
-from bot.messages import Order, Post, Reply, Thumbs, Unreachable
+from bot.messages import Post, Reply, Spot, Thumbs, Unreachable
+from bot.store.retrains import Retrains
 from bot.store.votes import Votes
 from generation.errors import SommelierError
 
@@ -65,6 +66,7 @@ class SlackChat:
             token = settings.slack_bot_token.get_secret_value()
             me = await self._api.check("SLACK_BOT_TOKEN", token)
             self._workspaces.set_home(me["team_id"], Identity(token, me["user_id"]))
+            await Retrains(self._database).set_fact("slack home", me["team_id"])
         if runner := await web.serve(
             settings, self._app, self._api, self._workspaces, self._database
         ):
@@ -94,34 +96,36 @@ class SlackChat:
         await self._open.aclose()
         await self._api.close()
 
-    async def hold_place(self, order: Order, reply: Reply) -> Post | None:
+    async def hold_place(self, spot: Spot, reply: Reply) -> Post | None:
         """None where we may not post: a DM, or a private or read-only channel."""
-        message = {"channel": order.channel, **render(reply)}
+        message = {"channel": spot.channel, **render(reply)}
         try:
             try:
-                posted = await self._call(order.workspace, "chat_postMessage", **message)
+                posted = await self._call(spot.workspace, "chat_postMessage", **message)
             except Unreachable as refusal:
                 if str(refusal) != "not_in_channel":
                     raise
-                await self._call(order.workspace, "conversations_join", channel=order.channel)
-                posted = await self._call(order.workspace, "chat_postMessage", **message)
+                await self._call(spot.workspace, "conversations_join", channel=spot.channel)
+                posted = await self._call(spot.workspace, "chat_postMessage", **message)
         except Unreachable:
             return None
         return Post(posted["channel"], posted["ts"])
 
-    async def deliver(self, order: Order, reply: Reply) -> None:
-        private = order.address.get("sent", False)
-        if order.post:
-            place = {"channel": order.post.channel, "ts": order.post.message}
+    async def deliver(self, spot: Spot, reply: Reply) -> None:
+        private = spot.address.get("sent", False)
+        if spot.post:
+            place = {"channel": spot.post.channel, "ts": spot.post.message}
             try:
-                await self._call(order.workspace, "chat_update", **place, **render(reply))
+                await self._call(spot.workspace, "chat_update", **place, **render(reply))
                 return
             except Unreachable:
+                if "response_url" not in spot.address:
+                    raise
                 private = True
         if private:
             reply = replace(reply, footer=f"{reply.footer} · {_MAY_BE_A_REPEAT}".lstrip(" ·"))
         how = {"response_type": "ephemeral" if private else "in_channel", "replace_original": False}
-        await self._api.respond(order.address["response_url"], render(reply) | how)
+        await self._api.respond(spot.address["response_url"], render(reply) | how)
 
     async def seed(self, workspace: str, post: Post) -> None:
         for name in ("+1", "-1"):

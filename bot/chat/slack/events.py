@@ -1,5 +1,6 @@
 """Turns what Slack sends into commands and reactions."""
 
+import asyncio
 import re
 from dataclasses import dataclass
 from typing import Any
@@ -14,6 +15,7 @@ from bot.messages import Button, Command, Direction, Post, Reaction, Reply, Thum
 from bot.store.votes import Votes
 
 PLATFORM = "slack"
+_SECONDS_TO_ASK = 1.5
 _THUMBS: dict[str, Direction] = {"+1": 1, "thumbsup": 1, "-1": -1, "thumbsdown": -1}
 
 
@@ -41,14 +43,21 @@ class _Responder:
         await self.ack()
 
     async def is_moderator(self) -> bool:
-        await self.ack()  # the answer may be slow in coming
         try:
             token = (await self.workspaces.identity(self.command.workspace)).token
-            user = (await self.api.call(token, "users_info", user=self.command.user))["user"]
+            user = (
+                await asyncio.wait_for(
+                    self.api.call(token, "users_info", user=self.command.user), _SECONDS_TO_ASK
+                )
+            )["user"]
         except Exception:
             return False
         is_admin = any(user.get(role) for role in ("is_admin", "is_owner", "is_primary_owner"))
         return is_admin and user.get("team_id") == self.command.workspace
+
+    async def runs_the_bot(self, is_trusted_workspace: bool) -> bool:
+        is_home = self.command.workspace == self.workspaces.home
+        return (is_home or is_trusted_workspace) and await self.is_moderator()
 
     async def remove(self) -> None:
         await self._respond({"delete_original": True})

@@ -1,0 +1,79 @@
+"""`sommelier export`: stored reviews, for other programs."""
+
+import csv
+import json
+import re
+import sys
+from collections.abc import AsyncIterator
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from bot.cli.shared import Config, print_json, settings_for, with_database
+
+if TYPE_CHECKING:
+    from sqlalchemy.ext.asyncio import AsyncEngine
+
+    from bot.config import Settings
+
+app = typer.Typer()
+
+
+class Format(StrEnum):
+    JSONL = "jsonl"
+    CSV = "csv"
+    KTO = "kto"
+
+
+@app.command()
+def export(
+    context: typer.Context,
+    format: Annotated[
+        Format, typer.Option(help="kto is what a retrain may use, as TRL's KTO trainer reads it.")
+    ] = Format.JSONL,
+    config: Config = None,
+) -> None:
+    """Print every stored review, with its votes."""
+    from bot.store.votes import reviews_with_votes
+
+    settings = settings_for(context, config)
+
+    async def print_all(database: "AsyncEngine") -> None:
+        rows = _kto(settings, database) if format == Format.KTO else reviews_with_votes(database)
+        if format == Format.CSV:
+            await _print_csv(rows)
+        else:
+            async for row in rows:
+                print_json(row)
+
+    with_database(settings, print_all)
+
+
+async def _kto(settings: "Settings", database: "AsyncEngine") -> AsyncIterator[dict[str, Any]]:
+    from bot.learning.lessons import gather
+    from bot.learning.retraining import SlackPolicy
+    from generation.header import header
+    from generation.lesson import LIKED
+
+    slack_workspace = await SlackPolicy(settings, database).usable_workspace()
+    for review in (await gather(database, slack_workspace, 0, most=None)).reviews:
+        prompt = header(review.subject, family=review.family, score=review.score, plain=True)
+        yield {"prompt": prompt, "completion": f" {review.text}", "label": review.votes >= LIKED}
+
+
+async def _print_csv(rows: AsyncIterator[dict[str, Any]]) -> None:
+    # Every cell is quoted, or a spreadsheet set to semicolons would start one in mid-text.
+    writer, is_first = csv.writer(sys.stdout, quoting=csv.QUOTE_NONNUMERIC), True
+    async for row in rows:
+        if is_first:
+            sys.stdout.write("\ufeff")  # without it, Excel misreads accents
+            writer.writerow(row)
+            is_first = False
+        writer.writerow(map(_cell, row.values()))
+
+
+def _cell(value: object) -> object:
+    """Text never becomes a formula, whichever separator the spreadsheet splits on."""
+    text = json.dumps(value, ensure_ascii=False) if isinstance(value, dict) else value
+    return re.sub(r"(^|[;\t])(?=[\s\"]*[=+\-@])", r"\1'", text) if isinstance(text, str) else text

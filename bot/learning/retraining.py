@@ -1,0 +1,160 @@
+"""One retrain from start to result, for chat, the console, the command line and the schedule."""
+
+import asyncio
+import logging
+import time
+import uuid
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import asdict
+
+from sqlalchemy.exc import SQLAlchemyError
+from sqlalchemy.ext.asyncio import AsyncEngine
+
+from bot.config import CORPUS, Settings
+from bot.learning.lessons import Gathered, gather
+from bot.messages import Spot
+from bot.store.models import ActiveModel
+from bot.store.retrains import Retrain, Retrains
+from bot.store.standings import tallies_of
+from bot.worker.client import WorkerClient
+from generation.errors import SommelierError
+from generation.lesson import Lesson, RunState
+from generation.request import Request
+
+log = logging.getLogger(__name__)
+
+_SECONDS_BETWEEN_LOOKS = 0.5
+_SECONDS_BETWEEN_COUNTS = 5
+
+
+class TooFewVotes(SommelierError):
+    pass
+
+
+class SlackPolicy:
+    """Slack's votes train only with the operator's yes, and only those of their own workspace."""
+
+    def __init__(self, settings: Settings, database: AsyncEngine) -> None:
+        self._setting, self._database = settings.slack.train_on_votes, database
+        self._retrains = Retrains(database)
+
+    async def usable_workspace(self) -> str | None:
+        home = await self._retrains.fact("slack home")
+        agreed = await self._retrains.fact("slack consent") == home
+        return home if (agreed if self._setting is None else self._setting) else None
+
+    async def votes_left_out(self) -> int:
+        home = await self._retrains.fact("slack home")
+        if not home or await self.usable_workspace():
+            return 0
+        return sum(t.up + t.down for t in await tallies_of(self._database, ("slack", home)))
+
+    async def needs_asking(self) -> bool:
+        answered = self._setting is not None or await self._retrains.fact("slack consent")
+        return not answered and bool(await self.votes_left_out())
+
+    async def answer(self, agrees: bool) -> None:
+        home = await self._retrains.fact("slack home")
+        await self._retrains.set_fact("slack consent", home if agrees and home else "no")
+
+
+class Retraining:
+    def __init__(self, settings: Settings, database: AsyncEngine, worker: WorkerClient) -> None:
+        self.slack, self.records = SlackPolicy(settings, database), Retrains(database)
+        self._database, self._worker = database, worker
+        self._active = ActiveModel(database, CORPUS)
+        self._starting = asyncio.Lock()
+
+    async def running(self) -> tuple[Retrain, RunState] | None:
+        latest = await self.records.latest()
+        if latest and latest.state == "running":
+            state = await self._worker.run_state(latest.name)
+            if state.state == "running":
+                return latest, state
+        return None
+
+    async def start(self, who: str, platform: str, spot: Spot | None = None) -> Retrain:
+        """Raises SommelierError if one is running, and TooFewVotes."""
+        async with self._starting:
+            if await self.running():
+                raise SommelierError("A retrain is already running. Try status, or cancel.")
+            began, parent = time.time(), await self._active.current()
+            since = await self.records.learned_until(parent)
+            gathered = await gather(self._database, await self.slack.usable_workspace(), since)
+            left_out = await self.slack.votes_left_out()
+            aside = f" {left_out} Slack votes are left out: see slack.train_on_votes." * bool(
+                left_out
+            )
+            if needed := gathered.shortfall():
+                raise TooFewVotes(f"Too few new votes to learn from: I need {needed}.{aside}")
+            about, votes = _about(gathered) + aside, await self.records.votes_so_far()
+            retrain = Retrain(
+                uuid.uuid4().hex,
+                began,
+                platform,
+                parent,
+                about,
+                votes,
+                asdict(spot) if spot else None,
+            )
+            await self._worker.start_run(
+                retrain.name, Lesson(model=parent, reviews=gathered.reviews)
+            )
+            await self.records.add(retrain)
+            await self.records.note_deed(who, "started a retrain")
+            return retrain
+
+    async def see_through(
+        self, retrain: Retrain, on_progress: Callable[[RunState], Awaitable[None]]
+    ) -> Retrain:
+        """Returns it with its result: promoted, rejected, failed or cancelled."""
+        if retrain.state != "running":
+            return retrain
+        try:
+            while (run := await self._worker.run_state(retrain.name)).state == "running":
+                await on_progress(run)
+                await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
+        except SommelierError as error:
+            run = RunState(state="failed", remark=str(error))
+        state, reason = str(run.state), run.remark
+        if run.model:
+            state = "promoted"
+            if await self._active.current() not in (retrain.parent, run.model):
+                state, reason = (
+                    "rejected",
+                    f"the active model changed meanwhile. To use it anyway: rollback {run.model}",
+                )
+            else:
+                await self._active.activate(run.model, reason)
+        await self.records.change(retrain.name, state=state, model=run.model, reason=reason)
+        log.info("Retrain %s: %s.", state, reason)
+        return retrain._replace(state=state, model=run.model, reason=reason)
+
+    async def load(self, model: str) -> None:
+        """So that the next person to ask does not wait for it."""
+        with suppress(SommelierError):
+            await self._worker.write(model, Request())
+
+    async def on_schedule(self, after_votes: int) -> None:
+        tried_at = 0
+        while True:
+            await asyncio.sleep(_SECONDS_BETWEEN_COUNTS)
+            try:
+                latest, votes = await self.records.latest(), await self.records.votes_so_far()
+                if votes - max(tried_at, latest.votes if latest else 0) >= after_votes:
+                    tried_at = votes
+                    retrain = await self.start("the schedule", "schedule")
+                    log.info(retrain.about)
+                    if model := (await self.see_through(retrain, lambda _: asyncio.sleep(0))).model:
+                        await self.load(model)
+            except (SommelierError, SQLAlchemyError) as error:
+                log.info("No scheduled retrain: %s", error.args[0])
+
+
+def _about(gathered: Gathered) -> str:
+    people = "1 person" if gathered.voters == 1 else f"{gathered.voters} people"
+    return (
+        f"Learning from {len(gathered.reviews)} reviews, {gathered.liked} of them liked, rated by "
+        f"{people}. It takes about four minutes on two cores, and longer while reviews are poured."
+    )

@@ -1,0 +1,93 @@
+"""One retrain, in a process of its own that gives way to reviews and ends with its worker."""
+
+import logging
+import os
+import shutil
+import sys
+import threading
+import time
+from pathlib import Path
+
+from bot.config import CORPUS, Settings
+from bot.logs import configure_logging, describe
+from bot.worker.child import exit_with_parent
+from bot.worker.runs import CANCEL, LESSON, STATE
+from generation.errors import SommelierError
+from generation.lesson import Lesson, RunState
+from training.files import only_trainer, replacing
+
+log = logging.getLogger(__name__)
+
+_SPANS = {
+    "Looking for a taste": (0.03, 0.06),
+    "Learning from the votes": (0.06, 0.5),
+    "Gate: fluency": (0.52, 0.6),
+    "Gate: the active model's reviews": (0.6, 0.8),
+    "Gate: the new model's reviews": (0.8, 1.0),
+}
+
+
+class _Run:
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._writing = folder, threading.Lock()
+
+    def report(self, stage: str, share: float, _: str) -> None:
+        start, end = _SPANS[stage]
+        with self._writing:
+            self._write(RunState(share=start + share * (end - start), remark=stage))
+
+    def end(self, state: RunState) -> None:
+        with self._writing:
+            self._write(state)
+            (self._folder / LESSON).unlink()
+            shutil.rmtree(self._folder / "model", ignore_errors=True)
+            os._exit(0)
+
+    def watch_for_cancel(self) -> None:
+        while not (self._folder / CANCEL).exists():
+            time.sleep(0.2)
+        self.end(RunState(state="cancelled", remark="an admin cancelled it"))
+
+    def _write(self, state: RunState) -> None:
+        with replacing(self._folder / STATE) as draft:
+            draft.write_text(state.model_dump_json(), encoding="utf-8")
+
+
+def _retrain(folder: Path, run: _Run) -> RunState:
+    import pandas as pd
+
+    from training.corpus import Corpora, split
+    from training.votes.retrain import retrain
+
+    settings = Settings(_env_file=None)
+    lesson, corpora = (
+        Lesson.model_validate_json((folder / LESSON).read_bytes()),
+        Corpora(settings.corpora),
+    )
+    real = split(corpora.load(CORPUS))[1] if CORPUS in corpora.names() else pd.DataFrame()
+    with only_trainer(settings.runs):
+        return retrain(lesson, settings.shelf, real, settings.writing.options(), folder, run.report)
+
+
+def main() -> None:
+    os.nice(19)
+    if (
+        sys.platform == "linux"
+    ):  # even at the lowest priority, it would hold a review up at each step
+        os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
+    configure_logging()
+    folder = Path(sys.argv[1])
+    run = _Run(folder)
+    for watch in (exit_with_parent, run.watch_for_cancel):
+        threading.Thread(target=watch, daemon=True).start()
+    try:
+        run.end(_retrain(folder, run))
+    except SommelierError as error:
+        run.end(RunState(state="failed", remark=str(error)))
+    except Exception as error:
+        log.exception("A retrain failed.")
+        run.end(RunState(state="failed", remark=describe(error)))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,44 @@
+"""A crowd's taste: a linear model of which reviews get a thumb, used to pick among drafts."""
+
+import math
+from pathlib import Path
+from typing import Self
+
+from pydantic import BaseModel
+
+from generation.text import sentences, words
+
+_FILE = "taste.json"
+
+
+class Taste(BaseModel):
+    weights: dict[str, float] = {}
+    intercept: float = 0.0
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        """A model that has learned from no votes has none."""
+        path = folder / _FILE
+        return cls.model_validate_json(path.read_bytes()) if path.exists() else cls()
+
+    def save(self, folder: Path) -> None:
+        (folder / _FILE).write_text(self.model_dump_json(), encoding="utf-8")
+
+    def log_odds(self, text: str) -> float:
+        found = features(text).items() if self.weights else ()
+        return self.intercept + sum(self.weights.get(name, 0.0) * value for name, value in found)
+
+    def liking(self, text: str) -> float:
+        """From 0 to 1."""
+        return (1 + math.tanh(self.log_odds(text) / 2)) / 2
+
+
+def stem(word: str) -> str:
+    return word.lower().removesuffix("s")[:6]
+
+
+def features(text: str) -> dict[str, float]:
+    stems = [stem(word) for word in words(text)]
+    pairs = [f"{first} {second}" for first, second in zip(["^", *stems], stems, strict=False)]
+    shape = {"#length": 3 * math.log((1 + len(stems)) / 35), "#sentences": len(sentences(text)) / 2}
+    return dict.fromkeys(pairs[1:], 0.5) | dict.fromkeys([*stems, *pairs[:1]], 1.0) | shape

@@ -1,0 +1,1 @@
+"""Learning from votes: a taste, then the adapter and the chain, then the gate."""

@@ -1,0 +1,127 @@
+"""From votes to a model folder that has passed the gate, or the reason that there is none."""
+
+import shutil
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pandas as pd
+
+from generation.copies import CopyFilter
+from generation.folder import ADAPTER, MANIFEST, Manifest, ModelFolder, Shelf
+from generation.gpt2.attribute import Heads
+from generation.gpt2.base import fetch_base, load_tokenizer
+from generation.lesson import LIKED, Lesson, RunState
+from generation.markov.chain import Chain
+from generation.options import Options
+from generation.taste import Taste, stem
+from training.examples import scored_examples
+from training.gate import fluency_texts, gate
+from training.network import Network
+from training.progress import Progress
+from training.votes.kto import BETA, kto, log_probs
+from training.votes.taste import agreement, fit_taste, reason_to_doubt
+
+_ANCHORS = 48
+_ONE_HELD_BACK_IN = 5
+_MOST_HELD_BACK = 80
+
+
+def retrain(
+    lesson: Lesson,
+    shelf: Shelf,
+    real_reviews: pd.DataFrame,
+    options: Options,
+    scratch: Path,
+    progress: Progress,
+) -> RunState:
+    """`real_reviews` are a corpus's held-back rows, and may be none."""
+    active = shelf.open(lesson.model)
+    rows = pd.DataFrame([review.model_dump() for review in lesson.reviews])
+    rows = rows.assign(
+        liked=rows["votes"] >= LIKED, sentiment=rows["score"].map(active.lexicon.scale.sentiment)
+    )
+    progress("Looking for a taste", 0.0, "")
+    known = Taste.load(active.path)
+    if doubt := reason_to_doubt(rows, known):
+        return RunState(state="rejected", remark=doubt)
+
+    # Always from before any votes, on all of them: drift cannot build up from round to round, and
+    # a vote that has been taken back is unlearned.
+    start = _before_votes(active, shelf)
+    draft = ModelFolder(shutil.copytree(start.path, scratch / "model"))
+    new = rows[rows["is_new"]].sample(frac=1, random_state=0)
+    held_back = new[new.groupby("liked").cumcount() % _ONE_HELD_BACK_IN == 0].head(_MOST_HELD_BACK)
+    taught = rows.drop(held_back.index)
+    steps, rewards = _teach_adapter(
+        draft, taught, held_back, fluency_texts(real_reviews, start), progress
+    )
+    before = agreement(held_back["text"].map(known.log_odds), held_back)
+    after = agreement(rewards + held_back["text"].map(fit_taste(taught).log_odds), held_back)
+    predicted = f"held-back votes ranked right went from {before:.0%} to {after:.0%}"
+    if after <= before:
+        return RunState(state="rejected", remark=predicted)
+
+    taste = fit_taste(rows)
+    taste.save(draft.path)
+    Chain.load(start.path).favouring(lambda word: taste.weights.get(stem(word), 0.0)).save(
+        draft.path
+    )
+    CopyFilter.build(rows["text"][rows["liked"]], CopyFilter.load(active.path)).save(draft.path)
+    verdict = gate(draft, active, real_reviews, progress, options)
+    if not verdict.passed:
+        return RunState(state="rejected", remark=verdict.reason)
+    figures = {
+        "rated": len(rows),
+        "liked": rows["liked"].sum(),
+        "steps": steps,
+        "votes_ranked": after,
+    }
+    manifest = Manifest(
+        corpus=start.manifest.corpus,
+        base=start.manifest.base,
+        parent=start.version,
+        from_votes=True,
+        created=datetime.now(UTC).replace(microsecond=0),
+        metrics=start.manifest.metrics
+        | {n: round(float(v), 3) for n, v in (figures | verdict.figures).items()},
+    )
+    (draft.path / MANIFEST).write_text(manifest.model_dump_json(indent=2))
+    model = shelf.add(draft.path, manifest.corpus)
+    return RunState(state="passed", remark=f"{predicted}; {verdict.reason}", model=model.version)
+
+
+def _before_votes(model: ModelFolder, shelf: Shelf) -> ModelFolder:
+    parent = model.manifest.parent
+    return shelf.open(parent) if parent and model.manifest.from_votes else model
+
+
+def _teach_adapter(
+    draft: ModelFolder,
+    taught: pd.DataFrame,
+    held_back: pd.DataFrame,
+    fluent: pd.DataFrame,
+    progress: Progress,
+) -> tuple[int, "pd.Series[float]"]:
+    """Returns the steps taken, and how much likelier that has made each held-back review."""
+    base = fetch_base(draft.manifest.base)
+    network, tokenizer = Network(base, draft.path / ADAPTER), load_tokenizer(base)
+    vocabulary = Heads.load(draft.path, network.device).vocabulary
+    anchors = (fluent if len(fluent) else taught).head(_ANCHORS)
+    examples, unseen, anchored = (
+        scored_examples(tokenizer, part, draft.lexicon, plain)
+        for part, plain in ((taught, True), (held_back, True), (anchors, False))
+    )
+    before = log_probs(network, unseen, vocabulary)
+    weights = taught["weight"] * (0.5 + taught["votes"].abs().clip(upper=2))
+    steps = kto(
+        network,
+        examples,
+        taught["liked"].tolist(),
+        weights.tolist(),
+        anchored,
+        vocabulary,
+        progress,
+    )
+    network.save_adapter(draft.path / ADAPTER, draft.manifest.base)
+    rewards = BETA * (log_probs(network, unseen, vocabulary) - before)
+    return steps, pd.Series(rewards.tolist(), held_back.index)

@@ -1,0 +1,75 @@
+"""Fits a crowd's taste, and tests whether there is one. It takes a second, so it comes first."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from scipy.stats import mannwhitneyu
+from sklearn.feature_extraction import DictVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import StratifiedKFold
+
+from generation.lesson import LIKED
+from generation.taste import Taste, features
+
+_FOLDS = 5
+_CHANCE = 0.01  # folds share rows, so votes at random pass a few times as often as this
+_CHANCE_WITHOUT_THE_BUSIEST = 0.05
+_CIRCUMSTANCES = ("sentiment", "family", "engine")
+
+
+def fit_taste(rows: pd.DataFrame) -> Taste:
+    """What was asked for is fitted too, and then dropped: a crowd that enjoys harsh reviews must
+    not make kind ones harsher."""
+    described = [
+        features(row["text"]) | {f"={name} {row[name]}": 3.0 for name in _CIRCUMSTANCES}
+        for row in rows.to_dict("records")
+    ]
+    terms = DictVectorizer()
+    table = terms.fit_transform(described)
+    table.indices, table.indptr = table.indices.astype(np.int32), table.indptr.astype(np.int32)
+    # Sparse, since a taste is a few things among thousands of words.
+    model = LogisticRegression(l1_ratio=1, C=0.5, solver="liblinear", random_state=0)
+    model.fit(table, rows["liked"], _balanced(rows))
+    weights = dict(zip(terms.feature_names_, model.coef_[0].tolist(), strict=True))
+    taste = Taste(weights={n: round(w, 3) for n, w in weights.items() if w and n[0] != "="})
+    odds = rows["text"].map(taste.log_odds).groupby(rows["liked"]).mean()
+    return Taste(weights=taste.weights, intercept=-float(odds.mean()))
+
+
+def _balanced(rows: pd.DataFrame) -> NDArray[np.float64]:
+    """A thumb says more than silence does, and the liked weigh as much in all as the rest."""
+    weight = rows["weight"] * (0.5 + rows["votes"].abs().clip(upper=2))
+    return np.asarray(weight / weight.groupby(rows["liked"]).transform("sum") * len(rows) / 2)
+
+
+def reason_to_doubt(rows: pd.DataFrame, known: Taste) -> str | None:
+    """Each review is predicted by a taste that was fitted without it."""
+    if min(rows["liked"].sum(), (~rows["liked"]).sum()) < _FOLDS:
+        return "the votes do not tell liked reviews from the others: nearly all are alike"
+    predicted = pd.Series(0.0, rows.index)
+    for fit, held in StratifiedKFold(_FOLDS, shuffle=True, random_state=0).split(
+        rows, rows["liked"]
+    ):
+        predicted.iloc[held] = rows["text"].iloc[held].map(fit_taste(rows.iloc[fit]).log_odds)
+    if _ranking(predicted, rows["liked"])[1] > _CHANCE:
+        return "the votes follow no pattern in the wording that I can tell from chance"
+    if _ranking(predicted, rows["votes_of_the_rest"] >= LIKED)[1] > _CHANCE_WITHOUT_THE_BUSIEST:
+        return "the pattern in the votes comes from one person alone"
+    new = rows[rows["is_new"]]
+    if agreement(predicted[new.index], new) <= agreement(new["text"].map(known.log_odds), new):
+        return "the active model already predicts these votes as well as a new one would"
+    return None
+
+
+def agreement(predicted: ArrayLike, rows: pd.DataFrame) -> float:
+    """How often a liked review is ranked above another."""
+    return _ranking(predicted, rows["liked"])[0]
+
+
+def _ranking(predicted: ArrayLike, liked: ArrayLike) -> tuple[float, float]:
+    """The area under the ROC curve, and the chance of so much by luck."""
+    scores, chosen = np.asarray(predicted), np.asarray(liked)
+    if chosen.all() or not chosen.any() or not np.ptp(scores):
+        return 0.5, 1.0
+    test = mannwhitneyu(scores[chosen], scores[~chosen], alternative="greater")
+    return float(test.statistic / (chosen.sum() * (~chosen).sum())), float(test.pvalue)
