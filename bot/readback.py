@@ -43,7 +43,8 @@ class ReadBack:
                 try:
                     thumbs = await self._chat.thumbs(posted.workspace, posted.post)
                 except PostGone:
-                    await self._queue.finish(posted.order, "removed")
+                    if posted.state != "queued":  # or it is about to get another placeholder
+                        await self._queue.finish(posted.order, "removed")
                 except Unreachable:
                     continue
                 else:

@@ -27,6 +27,7 @@ class Posted(NamedTuple):
     workspace: str
     post: Post
     created: float
+    state: str
 
 
 class Votes:
@@ -74,7 +75,7 @@ class Votes:
 
     async def latest_posts(self, platform: str, since: float, most: int) -> list[Posted]:
         query = (
-            select(*requests.c["id", "workspace", "channel", "message", "created"])
+            select(*requests.c["id", "workspace", "channel", "message", "created", "state"])
             .where(requests.c.platform == platform, requests.c.created > since)
             .where(requests.c.message.is_not(None), requests.c.state != "removed")
             .order_by(requests.c.created.desc())
@@ -82,7 +83,7 @@ class Votes:
         )
         async with self._database.connect() as connection:
             rows = await connection.execute(query)
-        return [Posted(r.id, r.workspace, Post(r.channel, r.message), r.created) for r in rows]
+        return [Posted(r.id, r.workspace, Post(r.channel, r.message), r.created, r.state) for r in rows]
 
     async def reconcile(self, platform: str, posted: Posted, thumbs: Thumbs, at: float) -> None:
         """Makes the stored reactions those that a message had at a time, unless they have

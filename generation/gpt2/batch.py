@@ -24,7 +24,7 @@ from generation.gpt2.stepper import LONGEST_TEXT, Choices, Prompt, Stepper, Text
 Owner = TypeVar("Owner")
 
 MOST_TOKENS = 100
-LONGEST_PROMPT = LONGEST_TEXT - MOST_TOKENS - 1
+LONGEST_PROMPT = LONGEST_TEXT - MOST_TOKENS - 3
 _FEWEST_WORDS = 20
 _FEWEST_TOKENS = 8
 _ENOUGH_TOKENS = 56  # from here on, the next full stop is the last
@@ -169,12 +169,12 @@ class Batch(Generic[Owner]):
         long_enough = drafts.count >= torch.where(may_end, _ENOUGH_TOKENS, MOST_TOKENS)
         ends = long_enough | (token == self._end) | ~allowed.any(1)
         drafts.complete |= drafts.writing & ends & may_end
+        advance(rows.texts, choices, token, drafts.writing)
         drafts.writing &= ~ends
         gains = torch.stack([choices.steerable, choices.unsteered, accent], -1)
         drafts.totals += gains.take_along_dim(chosen[..., None], 1)[:, 0] * drafts.writing[:, None]
         drafts.tokens.scatter_(1, drafts.count[:, None], token[:, None])
         drafts.count += drafts.writing
-        advance(rows.texts, choices, token, drafts.writing)
         pen.write(rows.pens, moves, chosen)
         if has_bag:
             rows.bags.write(token)

@@ -21,7 +21,7 @@ from generation.gpt2.decoder import Decoder, Positions, Trace
 from generation.gpt2.linear import frozen_linear
 from generation.options import Shortcuts, Steering
 
-LONGEST_TEXT = 256
+LONGEST_TEXT = 258
 _TOKENS_BEFORE_INSISTING = 50
 _LENGTHS_READ_TOGETHER = 12
 

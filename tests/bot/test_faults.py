@@ -15,6 +15,6 @@ async def test_nothing_is_lost_or_doubled(home, fault):
         crowd = Crowd(home, slack, discord)
         count = await FAULTS[fault](crowd, 3 if fault == "kill -9" else 1)
     print((home / "log").read_text())
-    assert count["answered"] >= 3
+    assert count["answered"] >= 8
     assert count["failed"] == ("crashes" in fault)
     assert not any(count[n] for n in ("unfinished", "unanswered", "posted twice", "wrong totals"))

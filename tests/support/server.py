@@ -87,8 +87,12 @@ class LoopbackServer:
     @web.middleware
     async def _misbehave(self, request, handler):
         if "Upgrade" in request.headers:
-            self._transport = request.transport
-            return await handler(request)
+            self._transport = transport = request.transport
+            try:
+                return await handler(request)
+            finally:  # a killed client cancels the handler, and leaves its socket looking open
+                if self._transport is transport:
+                    self.socket = None
         self.calls.append(f"{request.method} {request.path}")
         for ending, statuses in self.trouble.items():
             if statuses and request.path.endswith(ending):
