@@ -46,8 +46,8 @@ class Batched(Generic[Item, Result]):
 
     async def _run(self, items: list[Item]) -> Sequence[Result]:
         async with self._turn:
-            if len(items) < _LARGEST_BATCH and (pause := self._rested_at - time.monotonic()) > 0:
-                await asyncio.sleep(pause)
+            if self._rest and len(items) < _LARGEST_BATCH:
+                await asyncio.sleep(self._rested_at - time.monotonic())
             if self._gathering is items:
                 self._gathering = []
             started = time.monotonic()

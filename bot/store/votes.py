@@ -83,7 +83,9 @@ class Votes:
         )
         async with self._database.connect() as connection:
             rows = await connection.execute(query)
-        return [Posted(r.id, r.workspace, Post(r.channel, r.message), r.created, r.state) for r in rows]
+        return [
+            Posted(r.id, r.workspace, Post(r.channel, r.message), r.created, r.state) for r in rows
+        ]
 
     async def reconcile(self, platform: str, posted: Posted, thumbs: Thumbs, at: float) -> None:
         """Makes the stored reactions those that a message had at a time, unless they have

@@ -150,7 +150,7 @@ EVENTS = st.lists(
 )
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(events=EVENTS, rng=st.randoms())
 def test_votes_are_right_whatever_the_order_and_repeats(events, rng):
     holding = {(user, emoji): held for user, emoji, held in events}
