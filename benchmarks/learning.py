@@ -118,7 +118,7 @@ def _learn(
         result = trial.retrain()
         reviews = _pour(trial.model, _RATED if round_ < rounds else _MEASURED, 100 + round_)
         copies = CopyFilter.build(trial.liked)
-        row = {
+        row: dict[str, Any] = {
             "taste": taste
             + ", both thumbs, 20% flipped" * noisy
             + f", round {round_}" * (rounds > 1),

@@ -24,6 +24,8 @@ from generation.request import Brief
 
 # More rows than this gain little on a CPU, and each needs about 10 MB.
 _ROWS = {"cpu": 32, "mps": 64, "cuda": 256}
+# They have no mood, so steering would skip them for a word that has: "fruit dominates nose".
+_ARTICLES = (" the", " a", " an")
 _FLUENCY_WEIGHT = 1.0
 _ACCENT_WEIGHT = 3.0
 
@@ -137,7 +139,7 @@ class Gpt2Engine:
     def _learn(self, tokens: list[int]) -> list[str]:
         pieces: list[str] = self._tokenizer.decode_batch([[token] for token in tokens])
         self._dictionary.learn(dict(zip(tokens, pieces, strict=True)))
-        spaced = torch.tensor([piece.startswith(" ") for piece in pieces])
+        spaced = torch.tensor([piece[:1] == " " and piece not in _ARTICLES for piece in pieces])
         self._starts_word[tokens] = spaced.to(self._starts_word)
         return pieces
 

@@ -29,7 +29,7 @@ from generation.text import (
 _LETTERS = re.compile(r" ?[^\W\d_]+|'[a-z]+")
 _STOPS = frozenset(".!?")
 _PUNCTUATION = _STOPS | frozenset(",;:—")  # a hyphen is part of a word, so none is made up
-_REPEAT_COST = 4.0
+_REPEAT_COST = 6.5
 _NEAR = 3
 _WORDS_REMEMBERED = 96
 _OWN_SPELLINGS = 1024

@@ -22,6 +22,7 @@ from generation.gpt2.linear import frozen_linear
 from generation.options import Shortcuts, Steering
 
 LONGEST_TEXT = 258
+_TOKENS_BEFORE_PUSHING = 6
 _TOKENS_BEFORE_INSISTING = 50
 _LENGTHS_READ_TOGETHER = 12
 
@@ -222,13 +223,14 @@ class Stepper:
             layer.addcmul_(gradient.by_position, gradient.by_feature * size)
 
     def _urgency(self, predicted: Tensor, goal: pplm.Goal, written: Tensor) -> Tensor:
-        """Pushing a text that is already on course only makes it gush, and pushing for words
-        from the start crams them into the first phrase."""
+        """Pushing a text that is already on course only makes it gush. Pushing from the start
+        gives every text the same first word, and crams requested words into the first phrase."""
         if not self.shortcuts.ease:
             return torch.ones_like(predicted)
         distance = (predicted - goal.score).abs() / (self.shortcuts.ease * goal.spread)
-        lateness = (written + 1) / _TOKENS_BEFORE_INSISTING
-        return torch.where(goal.in_bag.any(-1), lateness, distance.nan_to_num(1.0)).clamp(max=1.0)
+        for_score = distance.nan_to_num(1.0).minimum((written + 1) / _TOKENS_BEFORE_PUSHING)
+        for_words = (written + 1) / _TOKENS_BEFORE_INSISTING
+        return torch.where(goal.in_bag.any(-1), for_words, for_score).clamp(max=1.0)
 
     def _next_score(self, probs: Tensor, step: "_Step") -> tuple[Tensor, Tensor]:
         """The attribute layer's score for the token about to be drawn, and its slopes."""
