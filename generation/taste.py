@@ -1,14 +1,18 @@
-"""A crowd's taste: a linear model of which reviews get a thumb, used to pick among drafts."""
+"""A crowd's taste: a linear model of which reviews get a thumb. It leans on the
+choice of words, and picks among drafts."""
 
 import math
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 from pydantic import BaseModel
 
-from generation.text import sentences, words
+from generation.text import FUNCTION_WORDS, sentences, words
 
 _FILE = "taste.json"
+_LEANING = 0.6
+_MOST_LEANING = 3.5
 
 
 class Taste(BaseModel):
@@ -27,6 +31,25 @@ class Taste(BaseModel):
     def log_odds(self, text: str) -> float:
         found = features(text).items() if self.weights else ()
         return self.intercept + sum(self.weights.get(name, 0.0) * value for name, value in found)
+
+    def leaning(self, piece: str) -> float:
+        """Nats to add to a piece of text as it is written. The empty piece ends the review."""
+        length = self.weights.get("#length", 0.0) + self.weights.get("#sentences", 0.0) / 2
+        if piece in ("", "."):
+            odds = -length * (1 if piece else 2)
+        elif piece[0] != " " or piece[1:].lower() in FUNCTION_WORDS:
+            odds = 0.0
+        else:
+            odds = self._by_beginning.get(stem(piece[1:]), 0.0)
+        return max(-_MOST_LEANING, min(_LEANING * odds, _MOST_LEANING))
+
+    @cached_property
+    def _by_beginning(self) -> dict[str, float]:
+        """A long word is written in pieces, and only its first can be favoured."""
+        begun = {
+            name[:end]: w for name, w in self.weights.items() if name.isalpha() for end in (4, 5)
+        }
+        return begun | self.weights
 
     def liking(self, text: str) -> float:
         """From 0 to 1."""

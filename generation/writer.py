@@ -27,7 +27,7 @@ _MOST_ROUNDS: dict[EngineName, int] = {"gpt2": 6, "markov": 40}
 _ROUNDS_FOR_MOOD = 3
 _SECONDS_BEFORE_RELOAD = 600
 _READ_AHEAD = 256
-_TASTE_WEIGHT = 1.5
+_TASTE_WEIGHT = 2.0
 
 
 @dataclass

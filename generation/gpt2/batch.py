@@ -87,14 +87,16 @@ class Batch(Generic[Owner]):
         stepper: Stepper,
         dictionary: Dictionary,
         accents: Tensor,
+        leanings: Tensor,
         end: int,
         temperature: float,
         capacity: int,
         replayer: Replayer | None = None,
     ) -> None:
-        """`accents` [accents, tokens] are nats to add to each token."""
+        """`accents` [accents, tokens] are nats to add to each token for a row that has that
+        accent, and `leanings` [tokens] for every row."""
         self._stepper, self._dictionary, self._accents = stepper, dictionary, accents
-        self._end, self._temperature = end, temperature
+        self._leanings, self._end, self._temperature = leanings, end, temperature
         self._capacity, self._replayer = capacity, replayer
         self._rows: _Rows | None = None
         self._seats: list[_Seat[Owner]] = []
@@ -162,6 +164,7 @@ class Batch(Generic[Owner]):
         allowed = torch.where(choices.tokens == self._end, may_end[:, None], moves.allowed)
         allowed &= choices.log_probs > _LEAST_LIKELY
         family, voice = self._accents[drafts.accents[..., None], choices.tokens[:, None]].unbind(1)
+        voice = voice + self._leanings[choices.tokens]
         accent = torch.where(family < 0, family + voice.clamp(max=0), voice)
         chosen = self._draw(drafts, choices, allowed, accent - moves.cost)
         token = choices.tokens.gather(1, chosen)[:, 0]

@@ -21,6 +21,7 @@ from generation.guards import missing_keywords
 from generation.header import header
 from generation.options import Options
 from generation.request import Brief
+from generation.taste import Taste
 
 # More rows than this gain little on a CPU, and each needs about 10 MB.
 _ROWS = {"cpu": 32, "mps": 64, "cuda": 256}
@@ -51,7 +52,10 @@ class Gpt2Engine:
         tokens = len(decoder.embeddings)
         self._dictionary = Dictionary(model.lexicon, tokens, device)
         self._starts_word = torch.zeros(tokens, dtype=torch.bool, device=device)
-        self._learn(heads.vocabulary.tolist())
+        pieces, taste = self._learn(heads.vocabulary.tolist()), Taste.load(model.path)
+        leanings = torch.zeros(tokens, device=device)
+        if taste.weights:
+            leanings[heads.vocabulary] = leanings.new_tensor([taste.leaning(p) for p in pieces])
         self._accents = Accents.load(model.path)
         rows = max(options.rows or _ROWS[device.type], options.drafts)
         self.stepper = Stepper(
@@ -61,6 +65,7 @@ class Gpt2Engine:
             self.stepper,
             self._dictionary,
             self._accents.table(tokens).to(device),
+            leanings,
             self.end,
             options.temperature,
             rows,
