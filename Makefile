@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint install benchmark load lock
+.PHONY: run test lint install install-bot benchmark load lock
 
 run: install
 	@$(BIN)/sommelier run
@@ -29,6 +29,12 @@ install: .venv/installed
 	$(BIN)/pip install --requirement requirements.lock
 	$(BIN)/pip install --quiet --no-deps --editable .
 	@touch $@
+
+# For a machine whose worker is elsewhere: no torch. Start it with .venv/bin/sommelier run.
+install-bot:
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --constraint requirements.lock --requirement deploy/bot-only.txt
+	$(BIN)/pip install --quiet --no-deps --editable .
 
 # Pins what .venv holds now. torch picks its own GPU packages on each machine, so they stay out.
 lock:

@@ -1,7 +1,6 @@
 """`make benchmark`: every comparison of speed, in one run. Nothing is kept between runs."""
 
 import platform
-from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
@@ -17,8 +16,8 @@ from benchmarks.timing import Table
 from bot.cli.shared import print_rows
 from generation.folder import HOUSE, ModelFolder
 from generation.gpt2.base import best_device
-from training.corpus import read_rows
 from training.families import families
+from training.importing import read_rows
 from training.presets import WINE
 from training.starters import read_starters
 
@@ -32,7 +31,7 @@ def main(
     reference_runs: Annotated[int, typer.Option(min=0, help="Each takes minutes.")] = 1,
 ) -> None:
     model = ModelFolder(HOUSE)
-    rows = read_rows(corpus, WINE, Counter()) if corpus else read_starters(model)
+    rows = read_rows(corpus, WINE) if corpus else read_starters(model)
     rows = rows.assign(family=families(rows, WINE, model.lexicon)) if corpus else rows
     tables: dict[str, Callable[[], Table]] = {
         "decoding": lambda: decoding(model, runs, reference_runs),

@@ -18,11 +18,12 @@ from generation.gpt2 import reference
 from generation.gpt2.attribute import Heads
 from generation.gpt2.base import best_device, fetch_base
 from generation.gpt2.engine import Gpt2Engine
+from generation.gpt2.model import Gpt2
 from generation.gpt2.stepper import Prompt, Stepper, advance
 from generation.options import PUBLISHED_SENTIMENT, Options
 from generation.request import Request, make_brief
 from generation.writer import Writer
-from training.network import Network
+from training.network import merged
 from training.samples import spread_of_requests
 
 _GOAL = 95
@@ -31,12 +32,17 @@ _CROWD = 64
 
 def decoding(model: ModelFolder, runs: int, reference_runs: int) -> Table:
     requests = spread_of_requests(model.lexicon, max(_CROWD, 16 * runs), seed=5)
-    steered, unsteered = Gpt2Engine(model, Options()), Gpt2Engine(model, Options(steering=None))
+    steered, unsteered = (
+        Gpt2Engine(Gpt2(model, Options())),
+        Gpt2Engine(Gpt2(model, Options(steering=None))),
+    )
     briefs = [make_brief(request, model.lexicon) for request in requests]
-    prompts: Prompts = [[steered.end, *steered.prompt(brief).tokens] for brief in briefs]
+    prompts: Prompts = [
+        [steered.gpt2.end, *steered.gpt2.prompt(brief, 1).tokens] for brief in briefs
+    ]
     base = fetch_base(model.manifest.base)
     stock, heads = (
-        Network(base, model.path / ADAPTER).merged(),
+        merged(base, model.path / ADAPTER),
         Heads.load(model.path, best_device()),
     )
 

@@ -16,8 +16,9 @@ from generation.folder import ADAPTER, ModelFolder
 from generation.gpt2.attribute import Heads
 from generation.gpt2.base import fetch_base, load_tokenizer
 from training.examples import Example, training_pass
-from training.finetune import Schedule, finetune
-from training.network import Network, adapted, bfloat16_is_fast
+from training.loop import Schedule, fit
+from training.network import Network, adapted
+from training.precision import bfloat16_is_fast
 
 _BATCH_SIZE = 16
 _STEPS = 8
@@ -46,9 +47,8 @@ def finetuning(model: ModelFolder, rows: pd.DataFrame) -> Table:
         trainer.remove_callback(PrinterCallback)
         checkpoint = Path(scratch, "checkpoint")
         theirs = seconds(trainer.train)
-        ours = seconds(
-            lambda: finetune(network, lambda _: batches, vocabulary, Schedule(), checkpoint, id)
-        )
+        course = network.course(lambda _: batches, vocabulary, 1e-3)
+        ours = seconds(lambda: fit(course, Schedule(), checkpoint, "", lambda *_: None))
     tokens = sum(len(example.tokens) for example in examples)
     return [
         {"fine-tuning": name, "tokens a second": tokens / time, "× first": theirs / time}

@@ -14,7 +14,6 @@ import statistics
 import subprocess
 import tempfile
 import time
-from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -31,9 +30,9 @@ from generation.request import Review
 from generation.writer import Writer
 from tests.support.home import SOMMELIER
 from tests.support.voters import crowd_with, store_rated
-from training.corpus import read_rows
 from training.evaluation import measures
 from training.gate import loss_on
+from training.importing import read_rows
 from training.judge import Judge
 from training.presets import WINE
 from training.samples import spread_of_requests, write_all
@@ -187,7 +186,7 @@ def main(
     ] = None,
     test: Annotated[Path | None, typer.Option(help="Real reviews never trained on.")] = None,
 ) -> None:
-    real = read_rows(test, WINE, Counter()).head(_LOSS_ROWS) if test else None
+    real = read_rows(test, WINE).head(_LOSS_ROWS) if test else None
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         house = Trial(scratch).model

@@ -1,13 +1,13 @@
 """`sommelier run`: puts the bot together, runs every chat in one loop, and winds down."""
 
 import asyncio
+import faulthandler
 import logging
 import signal
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import AsyncExitStack, suppress
 from typing import NamedTuple
 
-from filelock import FileLock, Timeout
 from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.ext.asyncio import AsyncEngine
 
@@ -20,8 +20,9 @@ from bot.learning.admin import Admin
 from bot.learning.retraining import Retraining
 from bot.logs import describe
 from bot.messages import Chat
+from bot.monitoring import monitored
 from bot.readback import ReadBack
-from bot.store.database import Pseudonyms, flush_log, open_database
+from bot.store.database import Pseudonyms, flush_log, only_bot, open_database
 from bot.store.models import ActiveModel
 from bot.store.queue import Queue
 from bot.store.votes import Votes
@@ -31,6 +32,7 @@ from generation.errors import SommelierError
 log = logging.getLogger(__name__)
 
 _SECONDS_TO_DRAIN = 10
+_SECONDS_TO_STOP = 45
 _SECONDS_BETWEEN_FLUSHES = 60
 _LONGEST_PAUSE = 300
 
@@ -56,6 +58,8 @@ async def assemble(settings: Settings, stack: AsyncExitStack) -> Parts:
     stack.push_async_callback(_settle, votes)
     dispatcher = Dispatcher(queue, votes, worker, settings.worker.requests_at_once)
     commands = Commands(database, people, queue, votes, ActiveModel(database, CORPUS), worker)
+    if settings.monitoring.port:
+        await stack.enter_async_context(monitored(settings.monitoring, database, worker))
     retraining = Retraining(settings, database, worker)
     admin = Admin(retraining, database, worker, access)
     stack.callback(admin.close)
@@ -65,33 +69,28 @@ async def assemble(settings: Settings, stack: AsyncExitStack) -> Parts:
 
 async def run(settings: Settings) -> None:
     async with AsyncExitStack() as stack:
-
-        def start(work: Awaitable[None]) -> asyncio.Future[None]:
-            task = asyncio.ensure_future(work)
-            stack.callback(task.cancel)
-            return task
-
-        try:
-            stack.enter_context(FileLock(settings.home / "run.lock", blocking=False))
-        except Timeout:
-            raise SommelierError(f"Sommelier is already running on {settings.home}.") from None
+        await stack.enter_async_context(only_bot(settings))
         _stop_on_sigterm()
         parts = await assemble(settings, stack)
         log.info("Opening the cellar with model %s.", parts.model)
-        attending = []
-        for chat in _chats(settings, parts):
+        chats = list(_chats(settings, parts))
+        attending, chores = [], [_keep_flushing(parts.database)]
+        for chat in chats:
             stack.push_async_callback(chat.close)
             reader = ReadBack(chat, parts.queue, parts.votes)
-            start(reader.keep_up())
-            attending.append(start(_attend(chat, parts, reader)))
-        start(_keep_flushing(parts.database))
+            chores.append(reader.keep_up())
+            attending.append(asyncio.create_task(_attend(chat, parts, reader)))
         if settings.is_public:
-            start(parts.retraining.load(parts.model))
+            chores.append(parts.retraining.load(parts.model))
         if after_votes := settings.learning.retrain_after_votes:
-            start(parts.retraining.on_schedule(after_votes))
+            chores.append(parts.retraining.on_schedule(after_votes))
+        tasks = [*attending, *map(asyncio.create_task, chores)]
+        stack.push_async_callback(_cancel_between_queries, tasks, parts.database)
         # Unwound first, so the chats still hear votes and turn commands away while orders finish.
         stack.push_async_callback(parts.dispatcher.drain, _SECONDS_TO_DRAIN)
         stack.callback(parts.desk.close)
+        # Everything is on disk by then, and a bot that never exits is never restarted.
+        stack.callback(faulthandler.dump_traceback_later, _SECONDS_TO_STOP, exit=True)
         ended, _ = await asyncio.wait(attending, return_when=asyncio.FIRST_COMPLETED)
         ended.pop().result()
 
@@ -111,7 +110,7 @@ def _chats(settings: Settings, parts: Parts) -> Iterator[Chat]:
 
 
 async def _attend(chat: Chat, parts: Parts, reader: ReadBack) -> None:
-    carry_on = await parts.dispatcher.resume(chat)
+    carry_on = await parts.dispatcher.resume(chat, on_posts_found=reader.soon)
     report_retrains = await parts.admin.resume(chat)
     await _keep_trying(chat, lambda: chat.connect(reader.soon))
     carry_on()
@@ -140,6 +139,16 @@ async def _keep_flushing(database: AsyncEngine) -> None:
         await asyncio.sleep(_SECONDS_BETWEEN_FLUSHES)
         with suppress(SQLAlchemyError):
             await flush_log(database)
+
+
+async def _cancel_between_queries(tasks: list[asyncio.Task[None]], database: AsyncEngine) -> None:
+    """Holds the one connection meanwhile: a query that is cut short can leave it half closed."""
+    async with AsyncExitStack() as stack:
+        with suppress(SQLAlchemyError):
+            await stack.enter_async_context(database.connect())
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks, timeout=_SECONDS_TO_DRAIN)
 
 
 async def _settle(votes: Votes) -> None:

@@ -5,13 +5,15 @@ import re
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from bot import replies
+from bot.config import CORPUS
 from bot.messages import Button, Command, Direction, Order, Reply
 from bot.parsing.completion import completions
 from bot.parsing.parser import Parser
+from bot.parsing.tasks import TASKS, take_corpus
 from bot.store.batching import Batched
 from bot.store.database import Pseudonyms
 from bot.store.erasure import forget_person
-from bot.store.models import ActiveModel
+from bot.store.models import ActiveModel, active_models, corpus_of
 from bot.store.queue import Queue
 from bot.store.standings import favourites, tallies_of
 from bot.store.votes import Votes
@@ -23,9 +25,12 @@ from generation.text import fold
 
 Outcome = Reply | list[Order]
 
-WORDS = ("flight", "top", "stats", "help", "forget-me")
+WORDS = ("flight", *TASKS, "top", "stats", "help", "forget-me")
 _FLIGHT = re.compile(r"\s*flight\b(?:\s+of\b)?", re.IGNORECASE)
+_FREE_TEXT = re.compile(r"""["“”„«]|(?<!\S)['‘]|\bwith\b""", re.IGNORECASE)
 _TAKES = 3
+_INVENTING = ("name", "invent")
+_MOODLESS = ("help", "top", "stats", "forget", "score", "name", "complete")
 _VOTES: dict[str, Direction] = {"up": 1, "down": -1}
 
 
@@ -41,19 +46,25 @@ class Commands:
     ) -> None:
         self._database, self._people, self._queue, self._votes = database, people, queue, votes
         self._active, self._worker = active, worker
-        self._active_parser = Batched(self._look_up_parser)
+        self._active_models = Batched(self._look_up_models)
         self._parsers: dict[str, Parser] = {}
+        self._models: dict[str, str] = {}
 
     async def open(self) -> str:
         """Waits for the worker. Returns the active model."""
         await self._active.offer_house(await self._worker.house_model())
-        return (await self._active_parser(None))[0]
+        model = (await self._active_models(None))[CORPUS]
+        await self._parser(model)
+        return model
 
     def suggest(self, typed: str) -> list[str]:
         """From memory, since there is no time to ask anyone."""
-        return [
-            text for p in self._parsers.values() for text in completions(typed, p.lexicon, WORDS)
-        ]
+        parser = self._parsers.get(self._models.get(CORPUS, ""))
+        return completions(typed, parser.lexicon, [*WORDS, *self._other_corpora]) if parser else []
+
+    @property
+    def _other_corpora(self) -> list[str]:
+        return sorted(self._models.keys() - {CORPUS})
 
     @staticmethod
     def is_a_right(command: Command) -> bool:
@@ -66,52 +77,66 @@ class Commands:
             await self._votes.settled()
             await forget_person(self._database, self._people.of(command.platform, command.user))
             return replies.FORGOTTEN
-        model, parser = await self._active_parser(None)
+        models = await self._active_models(None)
         if isinstance(command.content, Button):
-            return await self._press(command, command.content, model, parser.lexicon.scale)
+            return await self._press(command, command.content, models)
         here = command.platform, command.workspace
         match _words(command):
             case ["help", "tasters" | "taster"] | ["tasters"]:
-                return replies.tasters(parser.lexicon)
+                return replies.tasters((await self._parser(models[CORPUS])).lexicon)
             case ["help", *_]:
-                return replies.HELP
+                return replies.help_with(self._other_corpora)
             case ["top"]:
                 return replies.top(await favourites(self._database, *here, command.channel))
             case ["stats"]:
                 return replies.stats(await tallies_of(self._database, here))
-        if flight := _FLIGHT.match(command.content):
-            request = with_subject(parser.parse(command.content[flight.end() :]), parser.lexicon)
-            return await self._queue.add(command, [request.again() for _ in range(_TAKES)], model)
-        return await self._queue.add(command, [parser.parse(command.content)], model)
+        flight = _FLIGHT.match(command.content)
+        corpus, text = take_corpus(command.content[flight.end() if flight else 0 :], models)
+        parser = await self._parser(model := models[corpus])
+        takes = [request := parser.parse(text)]
+        if flight:
+            takes = [with_subject(request, parser.lexicon).again() for _ in range(_TAKES)]
+        return await self._queue.add(command, takes, model)
 
-    async def _press(self, command: Command, button: Button, model: str, scale: Scale) -> Outcome:
+    async def _press(self, command: Command, button: Button, models: dict[str, str]) -> Outcome:
         if not (served := await self._queue.served(button.order, command)):
             raise SommelierError("I no longer have that review. Ask for a new one.")
         if direction := _VOTES.get(button.action):
             await self._votes.press(command.platform, button.order, command.user, direction)
             return replies.noted(direction)
-        request = served.request.again(subject=served.review.variety)
+        if button.action not in replies.actions_for(served.request):
+            raise SommelierError("That works only on a review.")
+        request, review = served.request, served.review
+        if request.task == "invent" and button.action != "another":
+            request = request.again(subject=review.variety, family=review.family)
+        else:
+            request = request.again(subject=None if request.task in _INVENTING else review.variety)
+        model = models[await corpus_of(self._database, review.model) or CORPUS]
         if button.action != "another":
-            request = _rescored(request, served.review, button.action == "kinder", scale)
+            scale = (await self._parser(model)).lexicon.scale
+            request = _rescored(request, review, button.action == "kinder", scale)
         return await self._queue.add(command, [request], model, served.typist)
 
-    async def _look_up_parser(self, askers: list[None]) -> list[tuple[str, Parser]]:
+    async def _look_up_models(self, askers: list[None]) -> list[dict[str, str]]:
         """Asked for each command, so that a model activated by another process is used at once."""
-        model = await self._active.current()
-        if model not in self._parsers:
-            self._parsers = {model: Parser(await self._worker.lexicon(model))}
-        return [(model, self._parsers[model])] * len(askers)
+        self._models = await active_models(self._database)
+        self._parsers = {m: p for m, p in self._parsers.items() if m in self._models.values()}
+        await self._parser(self._models[CORPUS])  # here, so that a rush shares one call for it
+        return [self._models] * len(askers)
+
+    async def _parser(self, model: str) -> Parser:
+        if not (parser := self._parsers.get(model)):
+            parser = self._parsers[model] = Parser(await self._worker.lexicon(model))
+        return parser
 
 
 def with_mood(text: str, mood: str | None) -> str:
-    """For a platform that asks for the mood apart. It goes before the rest of a request, where an
-    opening with no closing quote cannot swallow it."""
-    if not mood or (
-        (words := fold(text).split()) and words[0] in ("help", "top", "stats", "forget")
-    ):
+    """For a platform that asks for the mood apart. It goes before any opening, which might have no
+    closing quote, and before any requested words."""
+    if not mood or next(iter(fold(text).split()), "") in _MOODLESS:
         return text
-    start = flight.end() if (flight := _FLIGHT.match(text)) else 0
-    return f"{text[:start]} {mood} {text[start:]}"
+    end = found.start() if (found := _FREE_TEXT.search(text)) else len(text)
+    return f"{text[:end]} {mood} {text[end:]}"
 
 
 def _words(command: Command) -> list[str]:
@@ -128,4 +153,4 @@ def _rescored(request: Request, review: Review, kinder: bool, scale: Scale) -> R
         raise SommelierError(
             f"At {points} points, that is as {'kind' if kinder else 'harsh'} as I get."
         )
-    return request.again(points=points, sentiment=scale.sentiment(points))
+    return request.again(points=points, in_stars=scale.is_stars, sentiment=scale.sentiment(points))

@@ -67,6 +67,12 @@ class DatabaseSettings(_Section):
     url: str | None = None
 
 
+class Monitoring(_Section):
+    host: str = "127.0.0.1"
+    port: int | None = Field(None, ge=1, le=65535)
+    json_logs: bool = False
+
+
 class Writing(_Section):
     drafts: int = Field(Options.drafts, ge=1, le=16)
     temperature: float = Field(Options.temperature, ge=0.1, le=2)
@@ -101,7 +107,10 @@ class Settings(BaseSettings):
     learning: Learning = Learning()
     worker: WorkerSettings = WorkerSettings()
     database: DatabaseSettings = DatabaseSettings()
+    monitoring: Monitoring = Monitoring()
     writing: Writing = Writing()
+    corpora: dict[str, dict[str, Any]] = {}
+    """Column mappings, which `training.presets` reads."""
 
     @classmethod
     def settings_customise_sources(
@@ -128,7 +137,7 @@ class Settings(BaseSettings):
         return self.database.url or f"sqlite:///{self.home / 'sommelier.db'}"
 
     @property
-    def corpora(self) -> Path:
+    def corpus_folder(self) -> Path:
         return self.home / "corpora"
 
     @property
@@ -140,6 +149,7 @@ class Settings(BaseSettings):
         return {
             "SOMMELIER_HOME": str(self.home),
             "SOMMELIER_WRITING": self.writing.model_dump_json(),
+            "SOMMELIER_MONITORING__JSON_LOGS": str(self.monitoring.json_logs),
         }
 
     @property
@@ -148,7 +158,9 @@ class Settings(BaseSettings):
 
 
 _SECTIONS = [
-    name for name, field in Settings.model_fields.items() if isinstance(field.default, _Section)
+    name
+    for name, field in Settings.model_fields.items()
+    if isinstance(field.default, _Section | dict)
 ]
 
 
@@ -179,6 +191,6 @@ def _read(path: Path) -> dict[str, dict[str, Any]]:
     for name, values in sections.items():
         if name not in _SECTIONS or not isinstance(values, dict):
             raise SommelierError(f"{path}: {name} is not a section. Use {', '.join(_SECTIONS)}.")
-        if any("token" in key or "secret" in key for key in values):
+        if name != "corpora" and any("token" in key or "secret" in key for key in values):
             raise SommelierError(f"{path} holds a token. Move it to the environment or .env.")
     return sections

@@ -10,11 +10,12 @@ import time
 from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 from bot import replies
 from bot.logs import describe
 from bot.messages import Chat, Order, PostGone, Reply, Unreachable
+from bot.monitoring import LATENCY
 from bot.store.queue import Queue
 from bot.store.votes import Votes
 from bot.turns import Turns
@@ -38,11 +39,19 @@ class Dispatcher:
         self._chats: dict[str, Chat] = {}
         self._tasks: dict[int, asyncio.Task[None]] = {}
 
-    async def resume(self, chat: Chat) -> Callable[[], None]:
-        """Call before the chat connects. Returns what starts the orders left by an earlier run."""
+    async def resume(self, chat: Chat, on_posts_found: Callable[[], None]) -> Callable[[], None]:
+        """Call before the chat connects. Returns what starts the orders left by an earlier run.
+        Some may have a placeholder that was never recorded, and that has since had votes."""
         self._chats[chat.name] = chat
         unfinished = await self._queue.unfinished(chat.name)
-        return lambda: self.begin(*unfinished)
+
+        def carry_on() -> None:
+            self.begin(*unfinished)
+            if unplaced := [self._tasks[order.id] for order in unfinished if not order.post]:
+                served = asyncio.gather(*unplaced, return_exceptions=True)
+                served.add_done_callback(lambda _: on_posts_found())
+
+        return carry_on
 
     def begin(self, *orders: Order) -> None:
         for order in orders:
@@ -68,7 +77,8 @@ class Dispatcher:
             del self._tasks[order.id]
 
     async def _serve(self, order: Order, chat: Chat) -> None:
-        turns, workspace = self._turns[order.request.engine], (order.platform, order.workspace)
+        turns, workspace = self._turns[order.request.answered_by], (order.platform, order.workspace)
+        began = time.monotonic()
         place = 0 if order.review else turns.place(workspace)
         holding = asyncio.create_task(self._hold_place(order, chat, place))
         try:
@@ -81,7 +91,14 @@ class Dispatcher:
         except PostGone:
             order = await self._hold_place(replace(order, post=None), chat, 0)
             await self._deliver(order, chat, outcome)
-        await self._queue.finish(order.id, "delivered" if isinstance(outcome, Review) else "failed")
+        state: Literal["delivered", "failed"] = (
+            "delivered" if isinstance(outcome, Review) else "failed"
+        )
+        await self._queue.finish(order.id, state)
+        seconds, engine = time.monotonic() - began, order.request.answered_by
+        LATENCY.labels(engine, state).observe(seconds)
+        facts = {"platform": chat.name, "engine": engine, "model": order.model, "seconds": seconds}
+        log.debug("Request %s.", state, extra={"facts": facts | {"request": order.id}})
         if isinstance(outcome, Review):
             await self._invite_votes(order, chat, outcome)
 

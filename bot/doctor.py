@@ -9,7 +9,7 @@ from sqlalchemy import text
 
 from bot.config import CORPUS, Settings
 from bot.logs import describe
-from bot.store.database import open_database
+from bot.store.database import is_sqlite, open_database
 from bot.store.models import ActiveModel
 from bot.worker.local import connect_worker
 from generation.errors import SommelierError
@@ -68,7 +68,8 @@ async def _home(settings: Settings) -> AsyncIterator[Finding]:
 
 async def _database(settings: Settings) -> AsyncIterator[Finding]:
     async with open_database(settings) as database, database.connect() as connection:
-        if (verdict := await connection.scalar(text("PRAGMA quick_check(1)"))) != "ok":
+        check = "PRAGMA quick_check(1)" if is_sqlite(database) else "SELECT 'ok'"
+        if (verdict := await connection.scalar(text(check))) != "ok":
             raise SommelierError(f"It is damaged: {verdict}")
     yield Finding("sound, and up to date.")
 

@@ -8,7 +8,17 @@ from bot.store.standings import Favourite, Tally, wilson
 from generation.menu import Menu
 from generation.request import Request, Review
 
-_ENGINE_NAMES = {"gpt2": "GPT-2", "markov": "the Markov sommelier"}
+_ENGINE_NAMES = {
+    "gpt2": "GPT-2",
+    "markov": "the Markov sommelier",
+    "lstm": "the LSTM",
+    "seq2seq": "the encoder-decoder LSTM",
+    "poet": "GPT-2, in verse",
+    "names": "the inventor of names",
+    "critic": "the critic",
+}
+_TITLES = {"score": "The critic's verdict", "name": "A grape that does not exist"}
+_REMARKS = {"invent": "an invented grape", "haiku": "a haiku", "couplet": "a couplet"}
 _VOTING: dict[Action, str] = {"up": "👍", "down": "👎"}
 _BUTTONS: dict[Action, str] = {
     "another": "Another",
@@ -28,8 +38,12 @@ HELP = Reply(
 /sommelier malbec from Argentina   (or barolo, champagne, red, rosé…)
 /sommelier chardonnay like Jim Gordon   (help tasters lists them)
 /sommelier merlot "A fruity merlot, with a smoky"
-/sommelier zin neutral markov   (a word chain instead of GPT-2)
+/sommelier zin neutral markov   (or lstm: small writers instead of GPT-2)
 
+/sommelier poem riesling   (a haiku; or: poem riesling couplet)
+/sommelier score Ripe cherry and cedar, with a long finish.
+/sommelier complete Thin and weedy, with
+/sommelier name gr   (a new grape's name; invent reviews one too)
 /sommelier flight barolo   (three takes, to rate one by one)
 /sommelier top   (this channel's favourites)
 /sommelier stats   (how the notes have gone down here)
@@ -42,6 +56,11 @@ FORGOTTEN = Reply(
     "I have erased your votes, and every opening and word that you typed, along with the stored "
     "reviews that used them. Messages already in the chat stay there until someone removes them."
 )
+
+
+def help_with(corpora: Sequence[str]) -> Reply:
+    others = "".join(f"\n/sommelier {name} WORDS 5 stars" for name in corpora)
+    return replace(HELP, body=f"{HELP.body}\n\nNot only wine:{others}") if corpora else HELP
 
 
 def tasters(menu: Menu) -> Reply:
@@ -67,15 +86,20 @@ def failure(reason: str) -> Reply:
 def poured(request: Request, review: Review) -> Reply:
     credit = f"Written by a model: {_ENGINE_NAMES[review.engine]} · {review.model}"
     return Reply(
-        review.text,
-        title=_understood(request, review.variety),
+        f"“{request.opening}”\n\n{review.text}" if request.task == "score" else review.text,
+        title=_understood(request, review.variety, review.sentiment),
         footer=f"{review.notice} {credit}" if review.notice else credit,
         family=review.family,
     )
 
 
+def actions_for(request: Request) -> dict[Action, str]:
+    unfit = {"score": ("another", "kinder", "harsher"), "name": ("kinder", "harsher")}
+    return {a: label for a, label in _BUTTONS.items() if a not in unfit.get(request.task, ())}
+
+
 def served(order: Order, review: Review, vote_buttons: bool) -> Reply:
-    labels = (_VOTING if vote_buttons else {}) | _BUTTONS
+    labels = (_VOTING if vote_buttons else {}) | actions_for(order.request)
     buttons = [(label, Button(action, order.id)) for action, label in labels.items()]
     return replace(poured(order.request, review), byline=_byline(order), buttons=buttons)
 
@@ -134,13 +158,19 @@ def _byline(order: Order) -> str:
     return " · ".join(part for part in (asker and f"For {asker}", take and f"Take {take}") if part)
 
 
-def _understood(request: Request, subject: str) -> str:
+def _understood(request: Request, subject: str, mood: str | None = None) -> str:
+    if request.task in _TITLES:
+        return _TITLES[request.task]
+    unit = "points" if not request.in_stars else "star" if request.points == 1 else "stars"
+    mood = mood if request.task == "complete" else request.sentiment  # the text decides that one
     family = request.family if request.family and request.family not in subject.lower() else None
     parts = [
         subject + (f" from {request.origin}" if request.origin else ""),
         family,
-        request.sentiment if request.points is None else f"{request.points} points",
+        _REMARKS.get(request.task),
+        mood if request.points is None else f"{request.points} {unit}",
         request.keywords and f"with {', '.join(request.keywords)}",
+        request.longest and f"{request.longest} characters",
         request.author and f"in the style of {request.author}",
     ]
     return " · ".join(str(part) for part in parts if part)

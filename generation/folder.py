@@ -5,11 +5,12 @@ import json
 import re
 import shutil
 import tempfile
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
+from typing import Literal, Self, get_args
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from generation.errors import SommelierError
 from generation.lexicon import Lexicon
@@ -21,6 +22,9 @@ MANIFEST = "manifest.json"
 LEXICON = "lexicon.json"
 ADAPTER = "adapter"
 
+PartName = Literal["critic", "lstm", "names", "seq2seq"]
+"""The small networks, each in a file of its own and trained by itself."""
+
 
 class Manifest(BaseModel):
     format: int = FORMAT
@@ -29,7 +33,9 @@ class Manifest(BaseModel):
     """The pretrained GPT-2: a hub name or a folder."""
     parent: str | None = None
     from_votes: bool = False
-    created: datetime
+    borrows: bool = True
+    """Whether the house model lends it parts. One trained afresh is free of the house's licence."""
+    created: datetime = Field(default_factory=lambda: datetime.now(UTC).replace(microsecond=0))
     metrics: dict[str, float] = {}
 
 
@@ -52,6 +58,20 @@ class ModelFolder:
             chained = json.loads((self.path / "markov.json").read_bytes())["words"]
             lexicon.compounds = [word for word in chained if "-" in word and word.islower()]
         return lexicon
+
+    def part(self, name: PartName) -> Path | None:
+        """Its own, or else the one that the house model lends it."""
+        folders = [self.path, HOUSE] if self.manifest.borrows else [self.path]
+        return next(filter(Path.exists, (part_file(folder, name) for folder in folders)), None)
+
+    def copy_parts(self, target: Self) -> None:
+        for name in get_args(PartName):
+            if part_file(self.path, name).exists():
+                shutil.copy(part_file(self.path, name), target.path)
+
+
+def part_file(folder: Path, name: PartName) -> Path:
+    return folder / f"{name}.safetensors"
 
 
 class Shelf:

@@ -29,6 +29,8 @@ class Guards:
         written = text[typed:]
         if not words(written) or not SENTENCE_END.search(written) or _DANGLING.search(written):
             yield "unfinished"
+        if brief.longest and not (len(words(text)) > 2 and len(text) - 1 <= brief.longest):
+            yield "no headline"
         if _MARKER.search(written):
             yield "marker"
         if missing_keywords(text, brief.keywords):

@@ -7,7 +7,7 @@ from functools import cached_property
 from pydantic import Field
 
 from generation.menu import Menu
-from generation.text import WORD, starts_sentence
+from generation.text import FIRST_PERSON, WORD, starts_sentence
 
 # Leaving a-z words to the regex engine makes finding names several times faster.
 _NOT_PLAINLY_LOWER = re.compile(
@@ -35,7 +35,7 @@ class Lexicon(Menu):
         """Capitalised words that neither a sentence's start nor a stock phrase explains."""
         phrase_end = 0
         for word in _NOT_PLAINLY_LOWER.finditer(text):
-            if word[0].islower() or word[0] == "I" or word.start() < phrase_end:
+            if word[0].islower() or word[0] in FIRST_PERSON or word.start() < phrase_end:
                 continue
             if phrase := self._phrase.match(text, word.start()):
                 phrase_end = phrase.end()

@@ -17,12 +17,23 @@ class Scale(BaseModel):
     typical: dict[Sentiment, tuple[int, int]]
     """The scores drawn when a request gives only a mood."""
 
+    @property
+    def is_stars(self) -> bool:
+        return (self.low, self.high) == (1, 5)
+
     def sentiment(self, score: float) -> Sentiment:
         """The nearest mood, since some scores lie between two."""
         return min(
             SENTIMENTS,
             key=lambda mood: max(self.moods[mood][0] - score, score - self.moods[mood][1]),
         )
+
+
+class Style(BaseModel):
+    fewest_words: int = 20
+    first_person: bool = False
+    headline: bool = False
+    """One phrase, written as a sentence and then given a title's capitals."""
 
 
 class Subject(BaseModel):
@@ -42,6 +53,7 @@ class Place(BaseModel):
 
 class Menu(BaseModel):
     scale: Scale
+    style: Style = Style()
     subjects: dict[str, Subject]
     places: dict[str, Place] = {}
     authors: dict[str, int] = {}
@@ -49,3 +61,8 @@ class Menu(BaseModel):
     @cached_property
     def families(self) -> list[str]:
         return sorted({subject.family for subject in self.subjects.values() if subject.family})
+
+    @property
+    def goes_by_keywords(self) -> bool:
+        """With no subjects to choose among, a request's own words say what it is about."""
+        return len(self.subjects) == 1

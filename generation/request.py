@@ -2,16 +2,25 @@
 
 import random
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from generation.errors import SommelierError
+from generation.headlines import USUAL_LIMIT
 from generation.menu import Menu, Sentiment
 
-EngineName = Literal["gpt2", "markov"]
-ENGINES: tuple[EngineName, ...] = get_args(EngineName)
-LONGEST_OPENING = 300
+WriterName = Literal["gpt2", "markov", "lstm", "seq2seq"]
+"""The engines that can be asked for by name. The others each have a task of their own."""
+EngineName = Literal[WriterName, "poet", "names", "critic"]
+Task = Literal["review", "complete", "invent", "haiku", "couplet", "name", "score"]
+_SPECIALISTS: dict[Task, EngineName] = {
+    "haiku": "poet",
+    "couplet": "poet",
+    "name": "names",
+    "score": "critic",
+}
+LONGEST_TYPED_TEXT = 2000
 MOST_KEYWORDS = 5
 LONGEST_KEYWORD = 30
 LARGEST_SEED = 2**63 - 1
@@ -23,18 +32,28 @@ class Request(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
+    task: Task = "review"
     subject: str | None = None
     family: str | None = None
     sentiment: Sentiment = "positive"
     points: int | None = None
+    in_stars: bool = False
+    """The points are stars, on a scale from 1 to 5."""
     origin: str | None = None
     author: str | None = None
     keywords: tuple[Annotated[str, Field(min_length=1, max_length=LONGEST_KEYWORD)], ...] = Field(
         (), max_length=MOST_KEYWORDS
     )
-    opening: str = Field("", max_length=LONGEST_OPENING)
-    engine: EngineName = "gpt2"
+    opening: str = Field("", max_length=LONGEST_TYPED_TEXT)
+    """Words to carry on from; a name's first letters; the text to score."""
+    longest: int | None = Field(None, ge=10, le=200)
+    """A headline's characters."""
+    engine: WriterName = "gpt2"
     seed: int = Field(default_factory=lambda: random.getrandbits(31), ge=0, le=LARGEST_SEED)
+
+    @property
+    def answered_by(self) -> EngineName:
+        return _SPECIALISTS.get(self.task, self.engine)
 
     def again(self, **changes: object) -> "Request":
         """The same wishes, with new luck."""
@@ -46,6 +65,7 @@ class Brief(BaseModel):
 
     model_config = ConfigDict(frozen=True)
 
+    task: Task = "review"
     subject: str
     family: str | None = None
     origin: tuple[str, ...] = ()
@@ -54,6 +74,8 @@ class Brief(BaseModel):
     author: str | None = None
     keywords: tuple[str, ...] = ()
     opening: str = ""
+    longest: int | None = None
+    """Set for a headline, and only then."""
 
 
 class Review(BaseModel):
@@ -76,6 +98,8 @@ class Review(BaseModel):
 
 def with_subject(request: Request, menu: Menu) -> Request:
     """The same request, with the subject that its seed would draw."""
+    if request.task in ("invent", "name", "complete"):
+        return request
     return request.model_copy(update={"subject": make_brief(request, menu).subject})
 
 
@@ -92,6 +116,7 @@ def make_brief(request: Request, menu: Menu) -> Brief:
     exact = request.points
     score = rng.randint(*menu.scale.typical[request.sentiment]) if exact is None else exact
     return Brief(
+        task=request.task,
         subject=name,
         family=family,
         origin=menu.places[place].path if place else (),
@@ -100,6 +125,7 @@ def make_brief(request: Request, menu: Menu) -> Brief:
         author=request.author,
         keywords=request.keywords,
         opening=request.opening,
+        longest=(request.longest or USUAL_LIMIT) if menu.style.headline else None,
     )
 
 

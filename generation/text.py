@@ -14,6 +14,7 @@ _UNPRINTABLE = re.compile(
 )
 _ALPHANUMERIC = re.compile(r"[^\W_]+")
 
+FIRST_PERSON = ("I", "I'm", "I've", "I'd", "I'll")
 FUNCTION_WORDS = frozenset(
     WORD.findall("""
     a about after all along also although an and any are as at be been before being both but

@@ -6,24 +6,24 @@ import time
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 
 from generation.abuse import REFUSAL, is_abusive
+from generation.briefing import brief_for
 from generation.copies import CopyFilter
 from generation.engine import Draft, Engine, Job
+from generation.engines import ENGINES, Kit
 from generation.errors import SommelierError
 from generation.folder import ModelFolder
 from generation.guards import Guards
-from generation.markov.chain import Chain
-from generation.markov.engine import MarkovEngine
+from generation.headlines import as_title, shortened
 from generation.options import Options
-from generation.request import Brief, EngineName, Request, Review, make_brief
+from generation.request import Brief, EngineName, Request, Review
 from generation.taste import Taste
 
 log = logging.getLogger(__name__)
 
 STAND_IN_NOTICE = "GPT-2 could not be loaded, so the Markov sommelier wrote this one."
-_MOST_ROUNDS: dict[EngineName, int] = {"gpt2": 6, "markov": 40}
 _ROUNDS_FOR_MOOD = 3
 _SECONDS_BEFORE_RELOAD = 600
 _READ_AHEAD = 256
@@ -54,7 +54,7 @@ class Writer:
 
     def __init__(self, model: ModelFolder, options: Options | None = None) -> None:
         self.model = model
-        self._options = options or Options()
+        self._kit = Kit(model, options or Options())
         self._guards = Guards(model.lexicon, CopyFilter.load(model.path))
         self._taste = Taste.load(model.path)
         self.checked: Counter[bool] = Counter()
@@ -71,8 +71,8 @@ class Writer:
         try:
             if is_abusive(" ".join([request.opening, *request.keywords])):
                 raise SommelierError(REFUSAL)
-            brief = make_brief(request, self.model.lexicon)
-            engine = self.load(request.engine)
+            brief = brief_for(request, self._kit)
+            engine = self.load(request.answered_by)
         except Exception as error:
             future.set_exception(error)
         else:
@@ -81,15 +81,13 @@ class Writer:
 
     def load(self, name: EngineName) -> EngineName:
         """Makes an engine ready. Returns the one that will answer in its name."""
-        if name == "markov" and name not in self._stations:
-            chain = Chain.load(self.model.path)
-            self._stations[name] = _Station(MarkovEngine(chain, self._options))
-        if name not in self._stations and time.monotonic() >= self._next_gpt2_attempt:
+        is_resting = name == "gpt2" and time.monotonic() < self._next_gpt2_attempt
+        if name not in self._stations and not is_resting:
             try:
-                from generation.gpt2.engine import Gpt2Engine  # torch takes seconds to import
-
-                self._stations[name] = _Station(Gpt2Engine(self.model, self._options))
+                self._stations[name] = _Station(ENGINES[name].load(self._kit))
             except Exception as error:  # no network, a damaged download, too little memory
+                if name != "gpt2":
+                    raise
                 log.warning("The Markov sommelier stands in for GPT-2. %s", error)
                 self._next_gpt2_attempt = time.monotonic() + _SECONDS_BEFORE_RELOAD
         return name if name in self._stations else self.load("markov")
@@ -135,11 +133,15 @@ class Writer:
             station.running[job] = ticket
 
     def _release(self, station: _Station, ticket: _Ticket, drafts: list[Draft]) -> None:
+        if limit := ticket.brief.longest:
+            drafts = [replace(draft, text=shortened(draft.text, limit)) for draft in drafts]
         ranked = sorted([*drafts, *ticket.reserve], key=self._preference, reverse=True)
-        best = next((draft for draft in ranked if self._passes(draft, ticket.brief)), None)
+        kind = ENGINES[ticket.engine]
+        good = (d for d in ranked if not kind.writes_reviews or self._passes(d, ticket.brief))
+        best = next(good, None)
         if best and not (best.off_mood and ticket.rounds < _ROUNDS_FOR_MOOD):
             ticket.future.set_result(self._review(ticket, best))
-        elif ticket.rounds < _MOST_ROUNDS[ticket.engine]:
+        elif ticket.rounds < kind.rounds:
             ticket.reserve = [best] if best else []
             station.waiting.appendleft(ticket)
         else:
@@ -150,23 +152,24 @@ class Writer:
         return not draft.off_mood, draft.merit + _TASTE_WEIGHT * self._taste.liking(draft.text)
 
     def _passes(self, draft: Draft, brief: Brief) -> bool:
-        passes = not any(self._guards.faults(draft.text, brief))
+        passes = not any(self._guards.faults(draft.text.replace("\n", " "), brief))
         self.checked[passes] += 1
         return passes
 
     def _review(self, ticket: _Ticket, draft: Draft) -> Review:
+        score = ticket.brief.score if draft.score is None else draft.score
         return Review(
-            text=draft.text,
-            variety=ticket.brief.subject,
-            family=ticket.brief.family,
-            sentiment=ticket.brief.sentiment,
-            points=ticket.brief.score,
+            text=as_title(draft.text) if ticket.brief.longest else draft.text,
+            variety=ticket.brief.subject if draft.subject is None else draft.subject,
+            family=ticket.brief.family if draft.score is None else None,
+            sentiment=self.model.lexicon.scale.sentiment(score),
+            points=score,
             engine=ticket.engine,
             model=self.model.version,
             seed=ticket.request.seed,
-            options=asdict(self._options),
+            options=asdict(self._kit.options),
             tokens=draft.tokens,
             steered_tokens=draft.steered_tokens,
             seconds=round(time.perf_counter() - ticket.started, 4),
-            notice=STAND_IN_NOTICE if ticket.engine != ticket.request.engine else None,
+            notice=STAND_IN_NOTICE if ticket.engine != ticket.request.answered_by else None,
         )

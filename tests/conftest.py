@@ -9,7 +9,7 @@ from generation.writer import Writer
 from tests.support.cellar import kaggle_rows, make_tiny_gpt2
 from tests.support.home import make_home
 from training.corpus import Corpora
-from training.finetune import Schedule
+from training.loop import Schedule
 from training.presets import WINE
 from training.samples import spread_of_requests
 from training.train import Recipe, train

@@ -1,26 +1,34 @@
 """Corpora: cleaned rows without duplicates, one compressed JSON Lines file each.
 
 A row has `text`, `score`, `subject`, `origin` (a list, broad to narrow) and `author`, and keeps
-the source's other columns as they came.
+the source's other columns as they came. What it lacks is left out. Beside the file is its preset.
 """
 
+import gzip
+import hashlib
+import json
 import re
+import sqlite3
+import tempfile
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 from filelock import FileLock
 
 from generation.errors import SommelierError
-from generation.text import fold, tidy
+from generation.text import fold
 from training.files import replacing
-from training.presets import Preset
-from training.tables import read_table
+from training.importing import Import
+from training.presets import WINE, Preset
 
-LONGEST_TEXT = 2000
 _SUFFIX = ".jsonl.gz"
 
 
@@ -38,77 +46,85 @@ class Corpora:
     def names(self) -> list[str]:
         return sorted(path.name.removesuffix(_SUFFIX) for path in self.folder.glob(f"*{_SUFFIX}"))
 
+    def size(self, name: str) -> int:
+        return sum(1 for _ in self._lines(name))
+
+    def preset(self, name: str) -> Preset:
+        """The one that its rows were last added with."""
+        path = self._preset_path(name)
+        return Preset.model_validate_json(path.read_bytes()) if path.exists() else WINE
+
     def load(self, name: str) -> pd.DataFrame:
         if not self._path(name).exists():
-            raise SommelierError(f"There is no {name} corpus yet. Run: sommelier data add FILE")
-        return pd.read_json(self._path(name), lines=True, dtype=False)
+            flag = "" if name == "wine" else f" --corpus {name}"
+            raise SommelierError(
+                f"There is no {name} corpus yet. Run: sommelier data add FILE{flag}"
+            )
+        rows, preset = pd.DataFrame(map(json.loads, self._lines(name))), self.preset(name)
+        rows = rows.reindex(columns=rows.columns.union(["author", "origin"], sort=False))
+        rows["origin"] = [path if isinstance(path, list) else [] for path in rows["origin"]]
+        if preset.ranked:
+            steps = preset.scale.high - preset.scale.low + 1
+            rows["score"] = (np.ceil(rows["score"].rank(pct=True) * steps) - 1).astype(
+                int
+            ) + preset.scale.low
+        return with_one_spelling(rows)
 
-    def add(self, name: str, files: Sequence[Path], preset: Preset) -> Imported:
-        """All the files or, if one cannot be read, none."""
+    def add(self, name: str, files: Sequence[Path], preset: Preset | None) -> Imported:
+        """All the files or, if one cannot be read, none. With no preset, it is the corpus's own,
+        or for a new corpus the one that fits the files."""
         path = self._path(name)
-        skipped: Counter[str] = Counter()
-        new = [read_rows(file, preset, skipped) for file in files]
+        known = self.preset(name) if path.exists() or name == "wine" else None
+        source = Import(files, preset or known)
+        if known and (known.scale, known.ranked) != (source.preset.scale, source.preset.ranked):
+            raise SommelierError(
+                f"The {name} corpus has another scale of scores. Choose a new name."
+            )
         self.folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(path.with_suffix(".lock")):
-            old = [self.load(name)] if path.exists() else []
-            together = pd.concat(old + new, ignore_index=True)
-            rows = with_one_spelling(without_duplicates(together))
-            with replacing(path) as draft:
-                packing = {"method": "gzip", "compresslevel": 3}
-                rows.to_json(draft, orient="records", lines=True, compression=packing)
-        skipped["duplicate"] = len(together) - len(rows)
-        return Imported(len(rows) - sum(map(len, old)), len(rows), +skipped)
+        with FileLock(path.with_suffix(".lock")), replacing(path) as draft:
+            old = self.size(name)
+            new = (row for rows in source.rows() for row in rows.to_dict("records"))
+            offered, total = _write_merged(chain(map(json.loads, self._lines(name)), new), draft)
+            with replacing(self._preset_path(name)) as preset_draft:
+                preset_draft.write_text(source.preset.model_dump_json(indent=2), encoding="utf-8")
+        return Imported(total - old, total, source.skipped + Counter(duplicate=offered - total))
+
+    def _lines(self, name: str) -> Iterator[bytes]:
+        if self._path(name).exists():
+            with gzip.open(self._path(name)) as lines:
+                yield from filter(bytes.strip, lines)
 
     def _path(self, name: str) -> Path:
         if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,39}", name):
             raise SommelierError("A corpus name is up to 40 lower-case letters, digits, - or _.")
         return self.folder / f"{name}{_SUFFIX}"
 
-
-def read_rows(file: Path, preset: Preset, skipped: Counter[str]) -> pd.DataFrame:
-    """The usable rows of one source file. The others are counted in `skipped`, by cause."""
-    table = read_table(file, required=[preset.text, preset.score, preset.subject])
-    table = table.map(lambda cell: tidy(cell) or None, na_action="ignore")
-    places = table.reindex(columns=preset.origin).astype("str")
-    places = places.mask(places.apply(lambda names: names.str.contains(preset.vague_origin)))
-    mapped = {"text": preset.text, "subject": preset.subject, "author": preset.author}
-    rows = table.drop(columns=[preset.score, *mapped.values(), *preset.origin], errors="ignore")
-    for name, column in mapped.items():
-        rows[name] = table.reindex(columns=[column])[column].astype("str")
-    scores = table[preset.score].astype("str").str.replace(",", ".")
-    rows["score"] = pd.to_numeric(scores, errors="coerce")
-    rows["origin"] = [
-        list(dict.fromkeys(place for place in path if pd.notna(place)))
-        for path in places.to_numpy()
-    ]
-
-    low, high = preset.scale.low, preset.scale.high
-    faults = {
-        f"no {preset.text}": ~rows["text"].str.contains(r"[^\W\d_]"),
-        f"{preset.text} over {LONGEST_TEXT} characters": rows["text"].str.len() > LONGEST_TEXT,
-        f"no {preset.subject}": rows["subject"].isna(),
-        f"{preset.score} not a number from {low} to {high}": ~rows["score"].between(low, high),
-    }
-    usable = pd.Series(True, index=rows.index)
-    causes: Counter[str] = Counter()
-    for cause, faulty in faults.items():
-        causes[cause] = int((faulty & usable).sum())
-        usable &= ~faulty
-    if not usable.any():
-        why = "; ".join(f"{count} with {cause}" for cause, count in (+causes).items())
-        raise SommelierError(f"{file} has no usable rows: {why or 'it is empty'}.")
-    skipped.update(causes)
-    return rows[usable].assign(score=lambda kept: kept["score"].round().astype(int))
+    def _preset_path(self, name: str) -> Path:
+        return self._path(name).with_name(f"{name}.preset.json")
 
 
-def without_duplicates(rows: pd.DataFrame) -> pd.DataFrame:
-    """One row for each text, whatever its case and punctuation, with gaps filled from its twins."""
-    keys = rows["text"].map(fold).to_numpy()
-    merged = rows.groupby(keys, sort=False).first()
-    has_origin = rows["origin"].map(bool).to_numpy(bool)
-    origins = rows["origin"][has_origin].groupby(keys[has_origin]).first()
-    merged.loc[origins.index, "origin"] = origins
-    return merged.reset_index(drop=True)
+def _write_merged(rows: Iterable[dict[Any, Any]], path: Path) -> tuple[int, int]:
+    """One row for each text, whatever its case and punctuation, with gaps filled from its twins.
+    They meet on disk, which keeps memory flat. Returns how many came and how many stay."""
+
+    def keyed(row: dict[str, Any]) -> tuple[bytes, str]:
+        known = {
+            name: value for name, value in row.items() if value == value and value not in (None, [])
+        }
+        return hashlib.sha256(fold(row["text"]).encode()).digest()[:12], json.dumps(known)
+
+    with (
+        tempfile.TemporaryDirectory(dir=path.parent) as scratch,
+        closing(sqlite3.connect(Path(scratch, "rows"))) as table,
+        gzip.open(path, "wt", compresslevel=3) as file,
+    ):
+        table.execute("CREATE TABLE rows (key BLOB UNIQUE, row TEXT)")
+        merging = "ON CONFLICT DO UPDATE SET row = json_patch(excluded.row, row)"
+        offered = table.executemany(f"INSERT INTO rows VALUES (?, ?) {merging}", map(keyed, rows))
+        file.writelines(
+            f"{row}\n" for (row,) in table.execute("SELECT row FROM rows ORDER BY rowid")
+        )
+        return offered.rowcount, table.execute("SELECT count(*) FROM rows").fetchone()[0]
 
 
 def with_one_spelling(rows: pd.DataFrame, preferred: Iterable[str] = ()) -> pd.DataFrame:

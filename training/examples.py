@@ -12,6 +12,7 @@ from generation.gpt2.base import end_token
 from generation.header import header
 from generation.lexicon import Lexicon, name_forms
 from generation.text import FUNCTION_WORDS, WORD
+from training.loop import Item
 
 _LONGEST_EXAMPLE = 256
 _MOST_REPEATS = 4
@@ -47,15 +48,30 @@ def scored_examples(
 
 
 def training_pass(
-    tokenizer: Tokenizer, rows: pd.DataFrame, lexicon: Lexicon, batch_size: int, seed: int
+    tokenizer: Tokenizer,
+    rows: pd.DataFrame,
+    lexicon: Lexicon,
+    batch_size: int,
+    seed: int,
+    balanced: bool = False,
 ) -> list[list[Example]]:
-    """Every row once, and rows with rare scores more often, in batches of like length."""
+    """Every row once, and rows with rare scores more often, in batches of like length. Or, if
+    `balanced`, as many rows in all, with each score about equally often."""
     rng = random.Random(seed)
     frequency = rows.groupby("score")["score"].transform("size")
     repeats = (frequency.median() / frequency).pow(0.7).clip(1, _MOST_REPEATS).round().astype(int)
     drawn = rows.iloc[pd.RangeIndex(len(rows)).repeat(repeats.tolist())]
+    if balanced:
+        chances = 1 / frequency.clip(lower=len(rows) / 50)  # a handful would be learned by heart
+        drawn = rows.iloc[rng.choices(range(len(rows)), chances.tolist(), k=len(rows))]
     headers = (random_header(row, lexicon, rng) for row in drawn.itertuples())
-    examples = encode(tokenizer, headers, drawn["text"])
+    return shuffled_batches(encode(tokenizer, headers, drawn["text"]), batch_size, rng)
+
+
+def shuffled_batches(
+    examples: Sequence[Item], batch_size: int, rng: random.Random
+) -> list[list[Item]]:
+    examples = list(examples)
     rng.shuffle(examples)
     pool = batch_size * _BATCHES_SORTED_TOGETHER
     batches = [
@@ -67,7 +83,7 @@ def training_pass(
     return batches
 
 
-def batched_by_length(examples: Sequence[Example], size: int) -> list[list[Example]]:
+def batched_by_length(examples: Sequence[Item], size: int) -> list[list[Item]]:
     ordered = sorted(examples, key=lambda example: len(example.tokens))
     return [ordered[start : start + size] for start in range(0, len(ordered), size)]
 
@@ -75,6 +91,7 @@ def batched_by_length(examples: Sequence[Example], size: int) -> list[list[Examp
 def random_header(row: Any, lexicon: Lexicon, rng: random.Random) -> str:
     """Drops each part but the subject at random, so that any may be missing from a request."""
     depth = rng.choice([0, 1, 2, 3, 3, 3])
+    with_keywords = 0.8 if lexicon.goes_by_keywords else 0.3
     origin = row.origin[:depth]
     return header(
         row.subject,
@@ -82,7 +99,7 @@ def random_header(row: Any, lexicon: Lexicon, rng: random.Random) -> str:
         origin=origin,
         score=row.score if rng.random() < 0.9 else None,
         author=row.author if row.author in lexicon.authors and rng.random() < 0.5 else None,
-        keywords=_keywords(row.text, rng) if rng.random() < 0.3 else (),
+        keywords=_keywords(row.text, rng) if rng.random() < with_keywords else (),
         plain=rng.random() < 0.8 and lexicon.is_plain(row.text, name_forms(row.subject, origin)),
     )
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from safetensors.numpy import load_file, save_file
 from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer
@@ -30,9 +31,15 @@ class Judge:
     intercept: NDArray[np.float32]
 
     @classmethod
-    def fit(cls, texts: Iterable[str], scores: Iterable[float]) -> Self:
-        weighting = TfidfTransformer()
-        ridge = Ridge().fit(weighting.fit_transform(_TERMS.transform(texts)), list(scores))
+    def fit(cls, rows: pd.DataFrame, balanced: bool) -> Self:
+        """If `balanced`, every score counts alike, however few its rows."""
+        weighting, scores = TfidfTransformer(), rows["score"]
+        weights = (
+            len(rows) / scores.nunique() / scores.map(scores.value_counts()) if balanced else None
+        )
+        ridge = Ridge().fit(
+            weighting.fit_transform(_TERMS.transform(rows["text"])), scores, weights
+        )
         intercept = np.array([ridge.intercept_], np.float32)
         return cls(weighting.idf_.astype(np.float16), ridge.coef_.astype(np.float16), intercept)
 

@@ -8,8 +8,9 @@ from typing import TypeVar
 import pandas as pd
 
 from generation.lexicon import Lexicon
-from generation.menu import Place, Scale, Subject
+from generation.menu import Place, Subject
 from generation.text import COMPOUND, FUNCTION_WORDS, WORD, sentences
+from training.presets import Preset
 
 Entry = TypeVar("Entry", Subject, Place)
 
@@ -18,7 +19,7 @@ _ROWS_FOR_A_STYLE = 30
 _NAME_THEN_WORD = re.compile(r"(?:,|[a-z]{3}|of|a) ((?:[A-Z][a-z]+ )+)([a-z]{3,})")
 
 
-def build_lexicon(rows: pd.DataFrame, scale: Scale, inherited: Lexicon | None = None) -> Lexicon:
+def build_lexicon(rows: pd.DataFrame, preset: Preset, inherited: Lexicon | None = None) -> Lexicon:
     """Nothing in `inherited` is lost; of two entries, the one that more rows back is kept."""
     subjects, places = _subjects(rows), _places(rows)
     authors = Counter(rows["author"].dropna())
@@ -36,7 +37,8 @@ def build_lexicon(rows: pd.DataFrame, scale: Scale, inherited: Lexicon | None = 
         phrases |= set(inherited.phrases)
         compounds |= set(inherited.compounds)
     return Lexicon(
-        scale=scale,
+        scale=preset.scale,
+        style=preset.style,
         subjects=subjects,
         places=places,
         authors={name: count for name, count in authors.items() if count >= _ROWS_FOR_A_STYLE},

@@ -1,11 +1,12 @@
 """GPT-2 with a LoRA adapter, as trainers use it: hidden states and the loss on review tokens."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import torch
 import torch.nn.functional as F
 from peft import LoraConfig, PeftModel, PeftModelForCausalLM, get_peft_model_state_dict
+from peft.tuners.lora import LoraLayer
 from safetensors.torch import save_file
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
@@ -13,8 +14,12 @@ from transformers import GPT2LMHeadModel
 
 from generation.gpt2.base import best_device
 from training.examples import Example, batched_by_length
+from training.loop import Course
+from training.precision import bfloat16_is_fast, fast_precision
 
 _RANK = 32
+_WHOLE_VOCABULARY_EVERY = 8
+_TOKENS_AT_ONCE = 256
 
 
 class Network:
@@ -28,12 +33,18 @@ class Network:
             attn_pdrop=0.0,
             embd_pdrop=0.0,
             resid_pdrop=0.0,
+            # On a CPU the fused kernel's backward pass is several times slower at these lengths.
+            attn_implementation="eager" if self.device.type == "cpu" else "sdpa",
         )
         self.model = adapted(gpt2, adapter).to(self.device)
         self.trainable = {n: p for n, p in self.model.named_parameters() if p.requires_grad}
         self._body = gpt2.transformer
         self.embeddings: Tensor = gpt2.transformer.wte.weight
-        self._bfloat16 = bfloat16_is_fast(self.device)
+        for layer in gpt2.modules():
+            if isinstance(layer, LoraLayer) and bfloat16_is_fast(self.device):
+                # Autocast would convert the frozen weights again at every step.
+                layer.get_base_layer().to(torch.bfloat16)
+                layer.cast_input_dtype_enabled = False
 
     def save_adapter(self, folder: Path, base_name: str) -> None:
         """In PEFT's format, at half precision to halve the size."""
@@ -44,10 +55,15 @@ class Network:
         halved = {name: weight.half().contiguous() for name, weight in weights.items()}
         save_file(halved, folder / "adapter_model.safetensors", metadata={"format": "pt"})
 
-    def merged(self) -> GPT2LMHeadModel:
-        """A stock model with the adapter folded in. This network is of no use afterwards."""
-        model: GPT2LMHeadModel = self.model.merge_and_unload().eval()
-        return model
+    def course(
+        self, batches: Callable[[int], list[list[Example]]], vocabulary: Tensor, rate: float
+    ) -> Course[Example]:
+        def loss(batch: Sequence[Example], step: int) -> Tensor:
+            # Without these steps nothing would push down the tokens outside the vocabulary.
+            whole = step % _WHOLE_VOCABULARY_EVERY == 0
+            return self.loss(batch, None if whole else vocabulary).mean()
+
+        return Course(self.trainable, batches, loss, rate)
 
     def hidden(self, batch: Sequence[Example]) -> tuple[Tensor, Tensor, Tensor]:
         """Tokens [rows, length], their hidden states, and a mask of the review's tokens."""
@@ -57,7 +73,7 @@ class Network:
         in_review = (position >= spans[:, :1]) & (position < spans[:, 1:])
         tokens = tokens.to(self.device)
         # Padding is on the right, where causal attention never looks, so it needs no mask.
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=self._bfloat16):
+        with fast_precision(self.device):
             states = self._body(tokens, use_cache=False).last_hidden_state
         return tokens, states.float(), in_review.to(self.device)
 
@@ -80,10 +96,17 @@ class Network:
             vocabulary = vocabulary.to(self.device)
             in_review = in_review & torch.isin(tokens, vocabulary)
             tokens, output = torch.searchsorted(vocabulary, tokens), output[vocabulary]
-        logits = states[:, :-1][in_review[:, 1:]] @ output.T
-        return F.cross_entropy(logits, tokens[in_review], reduction="none"), in_review.nonzero()[
-            :, 0
-        ]
+        with fast_precision(self.device):
+            # In slices that fit the processor's cache.
+            losses = [
+                F.cross_entropy(before @ output.T, wanted, reduction="none")
+                for before, wanted in zip(
+                    states[:, :-1][in_review[:, 1:]].split(_TOKENS_AT_ONCE),
+                    tokens[in_review].split(_TOKENS_AT_ONCE),
+                    strict=True,
+                )
+            ]
+        return torch.cat(losses), in_review.nonzero()[:, 0]
 
     @torch.no_grad()
     def mean_loss(self, examples: Sequence[Example]) -> float:
@@ -104,7 +127,8 @@ def adapted(gpt2: GPT2LMHeadModel, adapter: Path | None) -> PeftModel:
     return PeftModelForCausalLM(gpt2, config)
 
 
-def bfloat16_is_fast(device: torch.device) -> bool:
-    if device.type == "cuda":
-        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    return device.type == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())
+def merged(base: Path, adapter: Path) -> GPT2LMHeadModel:
+    """A stock float32 model with the adapter folded in."""
+    gpt2 = GPT2LMHeadModel.from_pretrained(base)
+    model: GPT2LMHeadModel = adapted(gpt2, adapter).merge_and_unload().eval()
+    return model

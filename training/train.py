@@ -1,11 +1,8 @@
 """From a corpus to a model folder: every stage of `sommelier train`, in order."""
 
-import hashlib
 import shutil
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
@@ -22,13 +19,15 @@ from generation.gpt2.base import fetch_base, load_tokenizer
 from generation.lexicon import Lexicon
 from training.accents import count_accents
 from training.corpus import split, with_one_spelling
+from training.curves import save_curves
 from training.examples import Example, encode, scored_examples, training_pass
+from training.excerpts import as_taught
 from training.families import families
-from training.files import only_trainer
-from training.finetune import Run, Schedule, finetune
+from training.files import CHECKPOINT, workspace_for
 from training.heads import ROWS_NEEDED, fit_heads
 from training.judge import Judge
 from training.lexicon import build_lexicon
+from training.loop import Schedule, fit
 from training.markov import count_chain
 from training.network import Network
 from training.presets import Preset
@@ -38,6 +37,7 @@ from training.starters import STARTERS, read_starters, write_starters
 DEFAULT_BASE = "openai-community/gpt2"
 _FEWEST_ROWS = 20
 _BATCH_SIZE = 16
+_LEARNING_RATE = 2e-3
 
 
 @dataclass(frozen=True)
@@ -72,18 +72,19 @@ def train(
     """Called again with the same rows and starting point, it carries on from its checkpoint,
     which is kept until `then` has dealt with the new model."""
     parent, base_name = recipe.parent, recipe.base
-    rows, held_back = split(rows)
+    rows, held_back = split(as_taught(rows, recipe.preset))
     if len(rows) < _FEWEST_ROWS:
         raise SommelierError(f"Training needs {_FEWEST_ROWS} rows; there are only {len(rows)}.")
 
-    with _workspace(runs, rows, parent.version if parent else base_name) as workspace:
+    identity = rows[["text", "subject", "score"]].to_csv(index=False)
+    with workspace_for(runs, identity + (parent.version if parent else base_name)) as workspace:
         progress("Reading the corpus", 0.0, "")
         known = parent.lexicon if parent else None
         rows = with_one_spelling(
             rows, [*known.subjects, *known.places, *known.authors] if known else []
         )
         rows = rows.assign(family=families(rows, recipe.preset, known))
-        lexicon = build_lexicon(rows, recipe.preset.scale, known)
+        lexicon = build_lexicon(rows, recipe.preset, known)
         progress("Reading the corpus", 1.0, f"{len(rows):,} rows")
         base = fetch_base(base_name)
         tokenizer = load_tokenizer(base)
@@ -92,23 +93,16 @@ def train(
         network = Network(base, parent.path / ADAPTER if parent else None)
         earlier_passes = parent.manifest.metrics["passes"] if parent else 0.0
 
-        def show(run: Run) -> None:
-            recent = run.losses[-50:]
-            remark = f"step {run.steps}, loss {sum(recent) / len(recent):.2f}"
-            progress("Fine-tuning", min(1.0, run.share_done(recipe.schedule)), remark)
-
         def batches(number: int) -> list[list[Example]]:
             # A run that carries on from a parent must not replay the parent's order.
             seed = number + round(1000 * earlier_passes)
-            return training_pass(tokenizer, rows, lexicon, _BATCH_SIZE, seed)
+            return training_pass(
+                tokenizer, rows, lexicon, _BATCH_SIZE, seed, recipe.preset.balanced
+            )
 
-        checkpoint = workspace / "checkpoint.safetensors"
-        if checkpoint.exists():
-            progress("Resuming from a checkpoint", 1.0, "")
-        schedule = recipe.schedule
-        if parent:  # the full rate would first undo some of what the parent learned
-            schedule = replace(schedule, learning_rate=schedule.learning_rate / 2)
-        run = finetune(network, batches, vocabulary, schedule, checkpoint, show)
+        # The full rate would first undo some of what a parent has learned.
+        course = network.course(batches, vocabulary, _LEARNING_RATE / (2 if parent else 1))
+        run = fit(course, recipe.schedule, workspace / CHECKPOINT, "Fine-tuning", progress)
         metrics = {"rows": len(rows), "passes": earlier_passes + run.passes}
         metrics |= {"minutes": run.seconds / 60, "tokens": run.tokens}
         if len(held_back):
@@ -122,7 +116,7 @@ def train(
             corpus=recipe.corpus,
             base=base_name,
             parent=parent.version if parent else None,
-            created=datetime.now(UTC).replace(microsecond=0),
+            borrows=bool(parent and parent.manifest.borrows),
             metrics={name: round(value, 3) for name, value in metrics.items()},
         )
         (draft.path / MANIFEST).write_text(manifest.model_dump_json(indent=2))
@@ -133,25 +127,17 @@ def train(
         fit_heads(network, tokenizer, enough, lexicon, vocabulary, progress).save(draft.path)
         accents = Accents.load(helped.path) if helped else count_accents(tokenizer, rows, lexicon)
         accents.save(draft.path)
-        judge = Judge.load(helped.path) if helped else Judge.fit(rows["text"], rows["score"])
+        judge = Judge.load(helped.path) if helped else Judge.fit(rows, recipe.preset.balanced)
         judge.save(draft.path)
         copies = CopyFilter.load(parent.path) if parent else None
         CopyFilter.build(rows["text"], copies).save(draft.path)
+        save_curves(draft, {"gpt2: Fine-tuning": run}, parent)
+        if parent:
+            parent.copy_parts(draft)
         _add_chain(draft, rows, lexicon, recipe, progress)
         model = shelf.add(draft.path, recipe.corpus)
         then(model)
         return model
-
-
-@contextmanager
-def _workspace(runs: Path, rows: pd.DataFrame, start: str) -> Iterator[Path]:
-    """A folder named after the run's inputs, kept unless the run succeeds."""
-    identity = rows[["text", "subject", "score"]].to_csv(index=False) + start
-    workspace = runs / hashlib.sha256(identity.encode()).hexdigest()[:12]
-    workspace.mkdir(parents=True, exist_ok=True)
-    with only_trainer(runs):
-        yield workspace
-        shutil.rmtree(workspace)
 
 
 def _vocabulary(tokenizer: Tokenizer, rows: pd.DataFrame, parent: ModelFolder | None) -> Tensor:

@@ -7,9 +7,8 @@ import sys
 
 import typer
 
-from bot.cli import data, export, models, reviews, serve
+from bot.cli import data, export, measure, models, reviews, serve, train
 from bot.cli.shared import Config
-from bot.logs import configure_logging
 from generation.errors import SommelierError
 
 app = typer.Typer(
@@ -18,14 +17,13 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,  # they would print local variables, tokens among them
 )
-for commands in (serve, reviews, export, models):
+for commands in (serve, reviews, export, train, models, measure):
     app.add_typer(commands.app)
 app.add_typer(data.app, name="data")
 
 
 @app.callback()
 def _before_any_command(context: typer.Context, config: Config = None) -> None:
-    configure_logging()
     context.obj = config
 
 
@@ -38,5 +36,7 @@ def main() -> None:
         app(prog_name="sommelier")
     except (SommelierError, OSError) as error:
         sys.exit(f"sommelier: {error}")
+    except ModuleNotFoundError as error:
+        sys.exit(f"sommelier: this install has no {error.name}. Run that where the worker is.")
     finally:
         gc.freeze()  # or the exit spends half a second looking for garbage among torch's objects

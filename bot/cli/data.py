@@ -1,27 +1,59 @@
-"""`sommelier data`: importing and listing corpora."""
+"""`sommelier data`: importing, downloading and listing corpora."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bot.cli.shared import AsJson, Config, print_json, settings_for
+from bot.cli.shared import AsJson, Config, Corpus, ProgressBars, print_json, settings_for
 
-app = typer.Typer(help="Import and list corpora.", no_args_is_help=True)
+if TYPE_CHECKING:
+    from bot.config import Settings
+
+app = typer.Typer(help="Import, download and list corpora.", no_args_is_help=True)
 
 
 @app.command()
 def add(
     context: typer.Context,
-    files: Annotated[list[Path], typer.Argument(help="CSV files, maybe compressed; - for stdin.")],
-    corpus: Annotated[str, typer.Option(help="The corpus to add them to.")] = "wine",
+    files: Annotated[
+        list[Path], typer.Argument(help="CSV, JSON, JSON Lines, Parquet or xlsx; - for stdin.")
+    ],
+    corpus: Corpus = "wine",
     config: Config = None,
 ) -> None:
     """Add reviews to a corpus. This never changes what the bot serves."""
-    from training.corpus import Corpora
-    from training.presets import WINE
+    _add(settings_for(context, config), corpus, files)
 
-    result = Corpora(settings_for(context, config).corpora).add(corpus, files, WINE)
+
+@app.command()
+def fetch(
+    context: typer.Context,
+    url: Annotated[str | None, typer.Option(help="A mirror. Default: Kaggle.")] = None,
+    sha256: Annotated[str | None, typer.Option(help="Of another copy of the table.")] = None,
+    config: Config = None,
+) -> None:
+    """Download the 130,000 wine reviews (CC BY-NC-SA 4.0), verify them, and add them."""
+    import tempfile
+
+    from training import fetch as source
+
+    settings = settings_for(context, config)
+    with tempfile.TemporaryDirectory() as scratch:
+        table = source.fetch(
+            url or source.KAGGLE, sha256 or source.SHA256, Path(scratch), ProgressBars()
+        )
+        _add(settings, "wine", [table])
+
+
+def _add(settings: "Settings", corpus: str, files: Sequence[Path]) -> None:
+    from training.corpus import Corpora
+    from training.presets import configured
+
+    mapping = settings.corpora.get(corpus)
+    preset = configured(mapping, corpus) if mapping else None
+    result = Corpora(settings.corpus_folder).add(corpus, files, preset)
     print(f"Added {result.added:,} rows. The {corpus} corpus has {result.total:,}.")
     for cause, count in result.skipped.most_common():
         print(f"Skipped {count:,}: {cause}.")
@@ -32,12 +64,11 @@ def list_corpora(context: typer.Context, as_json: AsJson = False, config: Config
     """List the corpora and their sizes."""
     from training.corpus import Corpora
 
-    corpora = Corpora(settings_for(context, config).corpora)
+    corpora = Corpora(settings_for(context, config).corpus_folder)
     for name in corpora.names():
-        rows = len(corpora.load(name))
         if as_json:
-            print_json({"corpus": name, "rows": rows})
+            print_json({"corpus": name, "rows": corpora.size(name)})
         else:
-            print(f"{name}: {rows:,} rows")
+            print(f"{name}: {corpora.size(name):,} rows")
     if not corpora.names() and not as_json:
         print("No corpora yet. Run: sommelier data add FILE")

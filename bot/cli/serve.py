@@ -1,11 +1,12 @@
-"""Commands for running it: the bot, a worker on its own, and a check of the set-up."""
+"""Commands for running it: the bot, a worker on its own, a check-up, and a backup."""
 
 from contextlib import suppress
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from bot.cli.shared import Config, settings_for
+from bot.cli.shared import Config, settings_for, with_database
 
 app = typer.Typer()
 
@@ -29,6 +30,29 @@ def doctor(context: typer.Context, config: Config = None) -> None:
     from bot.doctor import examine
 
     raise typer.Exit(not asyncio.run(examine(settings_for(context, config))))
+
+
+@app.command()
+def backup(
+    context: typer.Context,
+    folder: Annotated[
+        Path | None, typer.Argument(help="A new one. Default: named by the time.")
+    ] = None,
+    config: Config = None,
+) -> None:
+    """Copy the database, models and corpora to a folder. The bot may keep running."""
+    import time
+
+    from bot.backup import back_up
+    from bot.store.models import active_models
+
+    settings, target = (
+        settings_for(context, config),
+        folder or Path(time.strftime("sommelier-%Y%m%d-%H%M%S")),
+    )
+    with_database(settings, active_models)  # so that a wrong address is explained
+    left_out = back_up(settings, target)
+    print(f"Wrote {target}. It leaves out:", *left_out, sep="\n- ")
 
 
 @app.command()

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
+from generation.errors import SommelierError
+
 if TYPE_CHECKING:
     from sqlalchemy.ext.asyncio import AsyncEngine
 
@@ -19,14 +21,18 @@ Result = TypeVar("Result")
 Config = Annotated[
     Path | None, typer.Option("--config", help="A settings file to read instead of ./bot.toml.")
 ]
+Corpus = Annotated[str, typer.Option(help="The corpus's name.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
 
 
 def settings_for(context: typer.Context, config: Path | None) -> "Settings":
     """`--config` may come before or after the command's name."""
     from bot.config import load_settings
+    from bot.logs import configure_logging
 
-    return load_settings(config or context.obj)
+    settings = load_settings(config or context.obj)
+    configure_logging(settings.monitoring.json_logs)
+    return settings
 
 
 def print_json(record: object) -> None:
@@ -69,23 +75,34 @@ def with_database(
     return asyncio.run(opened())
 
 
-def with_active(settings: "Settings", use: Callable[["ActiveModel"], Awaitable[Result]]) -> Result:
-    from bot.config import CORPUS
+def with_active(
+    settings: "Settings", use: Callable[["ActiveModel"], Awaitable[Result]], corpus: str = "wine"
+) -> Result:
     from bot.store.models import ActiveModel
 
-    return with_database(settings, lambda database: use(ActiveModel(database, CORPUS)))
+    return with_database(settings, lambda database: use(ActiveModel(database, corpus)))
 
 
-def active_model(settings: "Settings") -> "ModelFolder":
+def serving(settings: "Settings") -> dict[str, "ModelFolder"]:
+    """The active model of each corpus that has one."""
+    from bot.config import CORPUS
+    from bot.store.models import ActiveModel, active_models
+
     shelf = settings.shelf
     house = shelf.house.version
 
-    async def look_up(active: "ActiveModel") -> str:
+    async def look_up(database: "AsyncEngine") -> dict[str, str]:
         if not settings.worker.url:  # a worker elsewhere may have another house model
-            await active.offer_house(house)
-        return next(iter(await active.history()), house)
+            await ActiveModel(database, CORPUS).offer_house(house)
+        return {CORPUS: house} | await active_models(database)
 
-    return shelf.open(with_active(settings, look_up))
+    return {corpus: shelf.open(model) for corpus, model in with_database(settings, look_up).items()}
+
+
+def active_model(settings: "Settings", corpus: str = "wine") -> "ModelFolder":
+    if not (model := serving(settings).get(corpus)):
+        raise SommelierError(f"There is no {corpus} model. Run: sommelier train --corpus {corpus}")
+    return model
 
 
 class ProgressBars:

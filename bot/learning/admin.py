@@ -11,16 +11,16 @@ from typing import Any
 from pydantic import TypeAdapter
 from sqlalchemy.ext.asyncio import AsyncEngine
 
-from bot.config import CORPUS, Access
+from bot.config import Access
 from bot.dispatch import if_possible, insist
 from bot.learning import wording
 from bot.learning.retraining import Retraining
+from bot.learning.rollback import roll_back
 from bot.messages import Button, Chat, Command, PostGone, Reply, Responder, Spot, Unreachable
-from bot.store.models import ActiveModel
+from bot.store.models import active_models
 from bot.store.retrains import Retrain
 from bot.store.standings import tallies_of
 from bot.worker.client import WorkerClient
-from generation.errors import SommelierError
 from generation.lesson import RunState
 
 _SECONDS_BETWEEN_EDITS = 15
@@ -33,7 +33,6 @@ class Admin:
     ) -> None:
         self._retraining, self._records = retraining, retraining.records
         self._database, self._worker, self._access = database, worker, access
-        self._active = ActiveModel(database, CORPUS)
         self._chats: dict[str, Chat] = {}
         self._tasks: set[asyncio.Task[None]] = set()
 
@@ -106,20 +105,17 @@ class Admin:
         return Reply("Cancelling it. The active model stays as it is.")
 
     async def _models(self) -> Reply:
-        active, tallies = await self._active.current(), await tallies_of(self._database, None)
+        active = set((await active_models(self._database)).values())
+        tallies = await tallies_of(self._database, None)
         models = await self._worker.models()
-        listed = dict.fromkeys([*list(models)[-_MODELS_LISTED:], *{active} & set(models)])
+        listed = dict.fromkeys([*list(models)[-_MODELS_LISTED:], *sorted(active & set(models))])
         lines = [wording.model_line(name, models[name], active, tallies) for name in listed]
         return Reply(
             "\n\n".join(lines), title="Model versions", footer="A star marks the active one."
         )
 
     async def _rollback(self, who: str, version: str | None) -> Reply:
-        version = version or await self._active.previous()
-        if version not in await self._worker.models():
-            raise SommelierError(f"There is no model {version}. Try: models")
-        await self._active.activate(version, "rollback")
-        await self._records.note_deed(who, f"rolled back to {version}")
+        version = await roll_back(self._database, await self._worker.models(), version, who)
         self._begin(self._retraining.load(version))
         return Reply(f"{version} is now active.")
 

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple, TypeVar
 from sqlalchemy import Row, func, select
 from sqlalchemy.ext.asyncio import AsyncEngine
 
-from bot.store.schema import reactions, requests, reviews
+from bot.config import CORPUS
+from bot.store.schema import activations, reactions, requests, reviews
 from bot.store.standings import votes_where
 from generation.lesson import LIKED, Rated
 
@@ -53,6 +54,12 @@ async def gather(
         select(requests.c.id)
         .where(requests.c.state.concat("") == "delivered")  # walks the newest rows, not the index
         .where(requests.c.typist.concat("").is_(None))
+        .where(func.coalesce(requests.c.request["task"].as_string(), "review") == "review")
+        .where(
+            requests.c.model.not_in(
+                select(activations.c.model).where(activations.c.corpus != CORPUS)
+            )
+        )
         .where((requests.c.platform != "slack") | (requests.c.workspace == slack_workspace))
         .order_by(requests.c.id.desc())
         .limit(most)

@@ -1,6 +1,6 @@
 """The wording of replies to admins."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from datetime import UTC, datetime
 
 from bot import replies
@@ -51,11 +51,13 @@ def deeds(latest: Sequence[tuple[float, str, str]]) -> str:
     )
 
 
-def model_line(version: str, manifest: Manifest, active: str, tallies: Sequence[Tally]) -> str:
+def model_line(
+    version: str, manifest: Manifest, active: Container[str], tallies: Sequence[Tally]
+) -> str:
     figures = ", ".join(f"{name} {value:,.10g}" for name, value in manifest.metrics.items())
     mine = [tally for tally in tallies if tally.model == version]
     total = Tally(version, "", 0, sum(t.up for t in mine), sum(t.down for t in mine))
     return (
-        f"{'*' if version == active else ' '} {version}  {manifest.created:%Y-%m-%d}  "
+        f"{'*' if version in active else ' '} {version}  {manifest.created:%Y-%m-%d}  "
         f"{manifest.base}  {replies.approval(total)}  {figures}"
     )

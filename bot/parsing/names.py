@@ -89,6 +89,7 @@ class Vocabulary:
         grammar = [
             *_spelt("sentiment", words.MOODS.items()),
             *_spelt("engine", words.ENGINES.items()),
+            *_spelt("task", words.FORMS.items()),
             *_spelt("filler", [("", words.FILLERS)]),
             *_named("family", lexicon.families, words.FAMILIES),
         ]

@@ -6,16 +6,25 @@ from typing import Any
 
 from bot.parsing.names import Names, Term, Vocabulary
 from bot.parsing.points import take_points
+from bot.parsing.tasks import TASKS, take_task
+from bot.parsing.words import ENGINES
 from generation.abuse import REFUSAL, is_abusive
 from generation.errors import SommelierError
 from generation.lexicon import Lexicon
-from generation.request import ENGINES, LONGEST_KEYWORD, LONGEST_OPENING, MOST_KEYWORDS, Request
+from generation.menu import SENTIMENTS
+from generation.request import LONGEST_KEYWORD, MOST_KEYWORDS, Request
 from generation.text import WORD, fold, tidy
 
 LONGEST_REQUEST = 500
+LONGEST_OPENING = 300
 _MOST_WORDS = 40
 _QUOTED = re.compile(r"""["“”„«](.*)["“”»]|["“”„«](.*)|(?<!\S)['‘](.+)'(?!\S)""")
 _CLAUSE = re.compile(r"\b(with|from|like|in the style of)\b", re.IGNORECASE)
+_PLAINEST = re.compile(rf"\b(?:{'|'.join([*SENTIMENTS, *ENGINES])})\b", re.IGNORECASE)
+_LIMIT = re.compile(
+    r"(?:\b(?:up to|in|within|at most|max)\s+)?(\d{1,9})\s*char(?:acter)?s?\b", re.IGNORECASE
+)
+_CAPITALISED = re.compile(r"\b[A-Z][\w'-]+(?: [A-Z][\w'-]+){0,2}")
 _KEYWORD = re.compile(rf"{WORD.pattern}(?:[ -]{WORD.pattern})*")
 _NOUNS = {
     "subject": "wine",
@@ -24,6 +33,7 @@ _NOUNS = {
     "origin": "place",
     "author": "taster",
     "engine": "engine",
+    "task": "form",
 }
 
 
@@ -34,14 +44,34 @@ class Parser:
 
     def parse(self, text: str) -> Request:
         """Raises SommelierError with a reply for the asker."""
+        word, rest = take_task(text)
+        if word:
+            return TASKS[word](rest, self)
+        request = self.parse_wishes(text)
+        return request if request.task == "review" else TASKS["poem"](text, self)
+
+    def named_subject(self, text: str) -> str | None:
+        """The first that free text names, with a capital and no typo."""
+        for name in _CAPITALISED.findall(text):
+            for term in self._read(name):
+                is_word = name.lower() in self.lexicon.ordinary
+                if term.kind == "subject" and not term.typos and not is_word:
+                    return term.value
+        return None
+
+    def parse_wishes(self, text: str) -> Request:
         if len(text) > LONGEST_REQUEST:
             raise SommelierError(f"That is too long: {LONGEST_REQUEST} characters at most.")
         opening, text = _take_opening(tidy(text))
         text = text.replace("👍", " positive ").replace("👎", " negative ")
+        longest, text = _take_limit(text) if self.lexicon.style.headline else (None, text)
         points, text = take_points(text, self.lexicon.scale)
         if len(fold(text).split()) > _MOST_WORDS:
             raise SommelierError("That is a lot of words. Put an opening in double quotes.")
-        terms, keywords = self._read_clauses(text)
+        read = self._read_keywords if self.lexicon.goes_by_keywords else self._read_clauses
+        terms, keywords = read(text)
+        if len(keywords) > MOST_KEYWORDS:
+            raise SommelierError(f"I can work in {MOST_KEYWORDS} words or phrases at most.")
         if is_abusive(" ".join([opening, *keywords])):
             raise SommelierError(REFUSAL)
 
@@ -53,7 +83,8 @@ class Parser:
                     f"{points} points is a {implied} review. Drop one or the other."
                 )
             fields["sentiment"] = implied
-        return Request(**fields, points=points, keywords=keywords, opening=opening)
+            fields["in_stars"] = self.lexicon.scale.is_stars
+        return Request(**fields, points=points, keywords=keywords, opening=opening, longest=longest)
 
     def parse_arguments(self, arguments: Sequence[str]) -> Request:
         """A shell strips the quotes from an opening, but keeps it in one piece."""
@@ -65,6 +96,12 @@ class Parser:
             if not phrases or not self.parse(rest).subject:
                 raise
             return self.parse(f'{rest} "{phrases[-1]}"')
+
+    def _read_keywords(self, text: str) -> tuple[list[Term], tuple[str, ...]]:
+        """All but the plainest words of the grammar may be what the review is to be about."""
+        terms = [term for word in _PLAINEST.findall(text) for term in self._read(word)]
+        parts = re.split(r"[,;&]|\b(?:and|with)\b", _PLAINEST.sub(",", text), flags=re.IGNORECASE)
+        return terms, tuple(dict.fromkeys(_keyword(part) for part in parts if part.strip(" .!")))
 
     def _read_clauses(self, text: str) -> tuple[list[Term], tuple[str, ...]]:
         first, *rest = _CLAUSE.split(text)
@@ -84,8 +121,6 @@ class Parser:
             if not (found := [_keyword(part) for part in listed if part.strip()]):
                 raise SommelierError("With what? For example: syrah with pepper, smoked meat")
             keywords += found
-        if len(set(keywords)) > MOST_KEYWORDS:
-            raise SommelierError(f"I can work in {MOST_KEYWORDS} words or phrases at most.")
         return terms, tuple(dict.fromkeys(keywords))
 
     def _read(self, text: str) -> list[Term]:
@@ -145,8 +180,6 @@ class Parser:
 
     def _not_understood(self, terms: Sequence[Term]) -> SommelierError:
         unknown = " ".join(term.value for term in terms if term.kind == "unknown")
-        if "lstm" in unknown.split():
-            return SommelierError(f"There is no lstm engine. Try {' or '.join(ENGINES)}.")
         if subject := next((term.value for term in terms if term.kind == "subject"), None):
             nearest = ", ".join(self._names.subjects.nearest(f"{fold(subject)} {unknown}"))
             return SommelierError(
@@ -163,6 +196,14 @@ def _take_opening(text: str) -> tuple[str, str]:
     if len(opening) > LONGEST_OPENING:
         raise SommelierError(f"An opening can be {LONGEST_OPENING} characters at most.")
     return opening, f"{text[: quoted.start()]} {text[quoted.end() :]}"
+
+
+def _take_limit(text: str) -> tuple[int | None, str]:
+    if not (limit := _LIMIT.search(text)):
+        return None, text
+    if not 10 <= int(limit[1]) <= 200:
+        raise SommelierError("A headline's limit can be from 10 to 200 characters.")
+    return int(limit[1]), _LIMIT.sub(",", text)
 
 
 def _keyword(typed: str) -> str:

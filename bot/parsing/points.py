@@ -30,7 +30,7 @@ def _score(match: re.Match[str], scale: Scale) -> int:
     if match["stars"]:
         if not 1 <= number <= 5:
             raise SommelierError("Stars run from 1 to 5.")
-        return _from_stars(number, scale)
+        return round(number) if scale.is_stars else _from_stars(number, scale)
     if not scale.low <= number <= scale.high:
         vintage = " I don't do vintages." if 1800 <= number <= 2100 else ""
         raise SommelierError(f"Points run from {scale.low} to {scale.high}.{vintage}")

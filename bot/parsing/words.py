@@ -3,7 +3,7 @@
 import re
 
 from generation.menu import Sentiment
-from generation.request import EngineName
+from generation.request import WriterName
 
 MOODS: dict[Sentiment, str] = {
     "positive": "positive, pos, good, great, excellent, amazing, wonderful, superb, awesome, rave, "
@@ -13,11 +13,18 @@ MOODS: dict[Sentiment, str] = {
     "dreadful, scathing, disgusting, gross, lousy, vile",
 }
 
-ENGINES: dict[EngineName, str] = {"gpt2": "gpt2, gpt 2, gpt, pplm", "markov": "markov"}
+ENGINES: dict[WriterName, str] = {
+    "gpt2": "gpt2, gpt 2, gpt, pplm",
+    "markov": "markov",
+    "lstm": "lstm",
+    "seq2seq": "seq2seq",
+}
+
+FORMS = {"haiku": "haiku", "couplet": "couplet, rhyme, rhyming, rhyming couplet"}
 
 FILLERS = (
     "a, an, the, and, of, for, me, my, some, please, pour, give, write, review, note, "
-    "tasting note, wine, glass, bottle, very, really"
+    "tasting note, wine, glass, bottle, very, really, about, as, grape"
 )
 
 FAMILIES = {

@@ -3,11 +3,10 @@
 import time
 
 from sqlalchemy import delete, select, update
-from sqlalchemy.dialects.sqlite import insert
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 from bot.store.batching import persistently
-from bot.store.database import flush_log
+from bot.store.database import flush_log, is_sqlite, upsert
 from bot.store.schema import forgotten, reactions, requests, reviews, tallies
 from bot.store.standings import recount
 
@@ -17,9 +16,11 @@ _AT_A_TIME = 500  # so that commands get their turn at the database meanwhile
 async def forget_person(database: AsyncEngine, person: str) -> None:
     """Their votes, their typed words, and the reviews that hold those words."""
     now, theirs = time.time(), reactions.c.voter == person
-    marking = insert(forgotten).values(person=person, erased=now)
+    marking = upsert(forgotten, is_sqlite(database)).values(person=person, erased=now)
     async with database.begin() as connection:
-        await connection.execute(marking.on_conflict_do_update(["person"], set_={"erased": now}))
+        await connection.execute(
+            marking.on_conflict_do_update(index_elements=["person"], set_={"erased": now})
+        )
     while True:
         async with database.begin() as connection:
             voted = set(

@@ -3,13 +3,29 @@
 import time
 from itertools import takewhile
 
-from sqlalchemy import select
-from sqlalchemy.dialects.sqlite import insert
+from sqlalchemy import func, insert, select
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
+from bot.store.database import is_sqlite, upsert
 from bot.store.schema import activations, house_models
 from generation.errors import SommelierError
 from generation.folder import HOUSE_PREFIX
+
+
+async def active_models(database: AsyncEngine) -> dict[str, str]:
+    """By corpus."""
+    latest = select(func.max(activations.c.id)).group_by(activations.c.corpus)
+    query = select(*activations.c["corpus", "model"]).where(activations.c.id.in_(latest))
+    async with database.connect() as connection:
+        return dict((await connection.execute(query)).all())
+
+
+async def corpus_of(database: AsyncEngine, model: str) -> str | None:
+    async with database.connect() as connection:
+        corpus: str | None = await connection.scalar(
+            select(activations.c.corpus).filter_by(model=model)
+        )
+    return corpus
 
 
 class ActiveModel:
@@ -33,6 +49,8 @@ class ActiveModel:
     async def previous(self) -> str:
         """From where the active one first came in, so that rolling back twice goes back two."""
         history = await self.history()
+        if not history:
+            raise SommelierError(f"The {self._corpus} corpus has no model.")
         if not (earlier := list(takewhile(history[0].__ne__, reversed(history)))):
             raise SommelierError(f"{history[0]} was the first model. Name one that `models` lists.")
         return earlier[-1]
@@ -44,8 +62,12 @@ class ActiveModel:
     async def offer_house(self, house: str) -> None:
         """A house model not met before takes over from an older one, never from a trained one."""
         async with self._database.begin() as connection:
-            meeting = insert(house_models).values(model=house).on_conflict_do_nothing()
-            if (await connection.execute(meeting)).rowcount:
+            meeting = (
+                upsert(house_models, is_sqlite(connection))
+                .values(model=house)
+                .on_conflict_do_nothing()
+            )
+            if await connection.scalar(meeting.returning(house_models.c.model)):
                 active = await connection.scalar(self._newest_first)
                 if not active or active.startswith(f"{HOUSE_PREFIX}-"):
                     await self._activate(connection, house, "house model")

@@ -156,6 +156,11 @@ class Queue:
         await self._finish({"order": order, "state": state, "address": None})
 
 
+async def depth(database: AsyncEngine) -> int:
+    async with database.connect() as connection:
+        return await connection.scalar(select(func.count()).where(_UNFINISHED)) or 0
+
+
 async def _finish_all(connection: AsyncConnection, rows: list[Row]) -> None:
     await connection.execute(update(requests).where(_THIS, requests.c.state != "removed"), rows)
     await recount(connection, {row["order"] for row in rows})

@@ -3,11 +3,11 @@
 import time
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import ColumnElement, func, select, true, update
-from sqlalchemy.dialects.sqlite import insert
+from sqlalchemy import ColumnElement, func, insert, select, true, update
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from bot.store.batching import persistently
+from bot.store.database import is_sqlite, upsert
 from bot.store.schema import deeds, facts, retrains, tallies
 
 Fact = Literal["slack home", "slack consent"]
@@ -80,6 +80,8 @@ class Retrains:
         return value
 
     async def set_fact(self, name: Fact, value: str) -> None:
-        setting = insert(facts).values(name=name, value=value)
+        setting = upsert(facts, is_sqlite(self._database)).values(name=name, value=value)
         async with self._database.begin() as connection:
-            await connection.execute(setting.on_conflict_do_update(["name"], set_={"value": value}))
+            await connection.execute(
+                setting.on_conflict_do_update(index_elements=["name"], set_={"value": value})
+            )

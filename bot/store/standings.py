@@ -6,12 +6,26 @@ They are derived from the reactions, and `recount` keeps them right in the same 
 import math
 from collections import Counter, defaultdict
 from collections.abc import Collection
+from functools import cache
 from typing import NamedTuple
 
-from sqlalchemy import BindParameter, ColumnElement, Subquery, bindparam, delete, func, select, true
-from sqlalchemy.dialects.sqlite import insert
+from sqlalchemy import (
+    BindParameter,
+    ColumnElement,
+    Executable,
+    Integer,
+    Subquery,
+    bindparam,
+    cast,
+    delete,
+    func,
+    insert,
+    select,
+    true,
+)
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
+from bot.store.database import is_sqlite, upsert
 from bot.store.schema import reactions, requests, reviews, standings, tallies
 
 _Z = 1.96
@@ -69,10 +83,13 @@ _COUNT = (
     .group_by(requests.c.id, reviews.c.id)
     .having(requests.c.state.in_(["delivered", "removed"]))  # in WHERE, SQLite would scan by it
 )
-_ADD = insert(tallies).on_conflict_do_update(
-    index_elements=tallies.primary_key,
-    set_={name: tallies.c[name] + insert(tallies).excluded[name] for name in _COUNTS},
-)
+
+
+@cache
+def _adding_to_tallies(on_sqlite: bool) -> Executable:
+    adding = upsert(tallies, on_sqlite)
+    sums = {name: tallies.c[name] + adding.excluded[name] for name in _COUNTS}
+    return adding.on_conflict_do_update(index_elements=tallies.primary_key, set_=sums)
 
 
 async def recount(connection: AsyncConnection, orders: Collection[int]) -> None:
@@ -91,7 +108,7 @@ async def recount(connection: AsyncConnection, orders: Collection[int]) -> None:
         await connection.execute(insert(standings), after)
     if changes:
         rows = [dict(zip(_TALLY_KEY, key, strict=True)) | c for key, c in changes.items()]
-        await connection.execute(_ADD, rows)
+        await connection.execute(_adding_to_tallies(is_sqlite(connection)), rows)
 
 
 async def favourites(
@@ -119,3 +136,12 @@ async def tallies_of(database: AsyncEngine, workspace: tuple[str, str] | None) -
     async with database.connect() as connection:
         rows = await connection.execute(query.group_by("model", "engine").order_by(sums[0].desc()))
         return [Tally(*row) for row in rows]
+
+
+async def votes_by_day(database: AsyncEngine) -> list[tuple[int, int, int]]:
+    """Days since 1970, with the votes up and down on the reviews asked for that day."""
+    day = cast(func.floor(requests.c.created / 86400), Integer).label("day")
+    sums = func.sum(standings.c.up), func.sum(standings.c.down)
+    query = select(day, *sums).join_from(standings, requests).group_by("day").order_by("day")
+    async with database.connect() as connection:
+        return [(day, up, down) for day, up, down in await connection.execute(query) if up or down]

@@ -3,16 +3,16 @@
 import time
 from collections.abc import AsyncIterator, Container
 from dataclasses import asdict
+from functools import cache
 from typing import Any, NamedTuple
 
 from cachetools import TTLCache
 from sqlalchemy import Executable, bindparam, exists, func, select, true, update
-from sqlalchemy.dialects.sqlite import insert
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 from bot.messages import Direction, Post, Reaction, Thumb, Thumbs
 from bot.store.batching import Batched, persistently
-from bot.store.database import Pseudonyms
+from bot.store.database import Pseudonyms, is_sqlite, upsert
 from bot.store.schema import forgotten, reactions, requests, reviews
 from bot.store.standings import recount, votes_where
 
@@ -120,7 +120,8 @@ class Votes:
         }
 
 
-def _record_statement() -> Executable:
+@cache
+def _recording(on_sqlite: bool) -> Executable:
     values = {column.name: bindparam(column.name, type_=column.type) for column in reactions.c}
     was_erased = exists().where(
         forgotten.c.person == values["voter"], forgotten.c.erased > values["changed"]
@@ -128,15 +129,12 @@ def _record_statement() -> Executable:
     row = select(*values.values()).where(
         exists().where(requests.c.id == values["request"]), ~was_erased
     )
-    adding = insert(reactions).from_select(list(reactions.c), row)
+    adding = upsert(reactions, on_sqlite).from_select(list(reactions.c), row)
     return adding.on_conflict_do_update(
         index_elements=reactions.primary_key,
         set_={name: adding.excluded[name] for name in ("direction", "held", "changed")},
         where=reactions.c.changed <= adding.excluded.changed,
     )
-
-
-_RECORD = _record_statement()
 
 
 async def _record_all(connection: AsyncConnection, groups: list[list[Row]]) -> None:
@@ -152,7 +150,7 @@ async def _record_all(connection: AsyncConnection, groups: list[list[Row]]) -> N
         if (order := row.get("request") or orders.get(tuple(row[name] for name in _POST)))
     ]
     if ours:
-        await connection.execute(_RECORD, ours)
+        await connection.execute(_recording(is_sqlite(connection)), ours)
         await recount(connection, {row["request"] for row in ours})
 
 

@@ -19,10 +19,11 @@ def exit_with_parent() -> None:
 
 def main() -> None:
     threading.Thread(target=exit_with_parent, daemon=True).start()
-    configure_logging()
+    settings = Settings(_env_file=None)
+    configure_logging(settings.monitoring.json_logs)
     listener = socket.socket(fileno=int(sys.argv[1]))
     web.run_app(
-        worker_app(Settings(_env_file=None)),
+        worker_app(settings),
         sock=listener,
         backlog=1024,
         print=None,

@@ -3,6 +3,7 @@
 import queue
 import threading
 import time
+from collections import Counter
 from concurrent.futures import Future
 
 from generation.folder import Shelf
@@ -16,6 +17,8 @@ class WriterPool:
         self._shelf, self._options = shelf, options
         self._inbox: queue.SimpleQueue[tuple[str, Request, Future[Review]]] = queue.SimpleQueue()
         self._writers: dict[str, Writer] = {}
+        self.taken: Counter[str] = Counter()
+        """Requests, by model version."""
         self._step_began: float | None = None
         threading.Thread(target=self._serve, name="writers", daemon=True).start()
 
@@ -47,9 +50,15 @@ class WriterPool:
         try:
             if version not in self._writers:
                 # Each holds a copy of GPT-2, so one that has been replaced makes way.
-                self._writers = {name: w for name, w in self._writers.items() if w.busy}
-                self._writers[version] = Writer(self._shelf.open(version), self._options)
+                model = self._shelf.open(version)
+                self._writers = {
+                    name: writer
+                    for name, writer in self._writers.items()
+                    if writer.busy or writer.model.manifest.corpus != model.manifest.corpus
+                }
+                self._writers[version] = Writer(model, self._options)
         except Exception as error:
             future.set_exception(error)
         else:
+            self.taken[version] += 1
             self._writers[version].submit(request, future)

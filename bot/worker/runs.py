@@ -23,9 +23,10 @@ class Runs:
     def start(self, name: str, lesson: Lesson) -> None:
         """Does nothing the second time, so the call is safe to repeat."""
         folder = self._folder(name)
-        if folder.exists():
+        try:
+            folder.mkdir(parents=True)
+        except FileExistsError:
             return
-        folder.mkdir(parents=True)
         (folder / LESSON).write_text(lesson.model_dump_json(), encoding="utf-8")
         with (folder / _ALIVE).open("w") as alive:
             fcntl.flock(alive, fcntl.LOCK_EX)  # the child inherits it, and holds it until it ends

@@ -62,7 +62,7 @@ def _retrain(folder: Path, run: _Run) -> RunState:
     settings = Settings(_env_file=None)
     lesson, corpora = (
         Lesson.model_validate_json((folder / LESSON).read_bytes()),
-        Corpora(settings.corpora),
+        Corpora(settings.corpus_folder),
     )
     real = split(corpora.load(CORPUS))[1] if CORPUS in corpora.names() else pd.DataFrame()
     with only_trainer(settings.runs):
@@ -75,7 +75,7 @@ def main() -> None:
         sys.platform == "linux"
     ):  # even at the lowest priority, it would hold a review up at each step
         os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
-    configure_logging()
+    configure_logging(Settings(_env_file=None).monitoring.json_logs)
     folder = Path(sys.argv[1])
     run = _Run(folder)
     for watch in (exit_with_parent, run.watch_for_cancel):

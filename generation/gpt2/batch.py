@@ -25,9 +25,6 @@ Owner = TypeVar("Owner")
 
 MOST_TOKENS = 100
 LONGEST_PROMPT = LONGEST_TEXT - MOST_TOKENS - 3
-_FEWEST_WORDS = 20
-_FEWEST_TOKENS = 8
-_ENOUGH_TOKENS = 56  # from here on, the next full stop is the last
 _LEAST_LIKELY = -12.0
 _STEPS_BETWEEN_LOOKS = 4
 _LENGTH_ROUNDING = 64
@@ -42,6 +39,14 @@ class Assignment(NamedTuple):
     accents: tuple[int, int]
     """Of the family, which only holds words back, and of the author, which gives way to it."""
     seed: int
+
+
+class Lengths(NamedTuple):
+    fewest_words: int
+    fewest_tokens: int = 8
+    """Of its own, after any opening."""
+    enough_tokens: int = 56
+    """From here on, the next full stop is the last."""
 
 
 class Written(NamedTuple):
@@ -90,6 +95,7 @@ class Batch(Generic[Owner]):
         leanings: Tensor,
         end: int,
         temperature: float,
+        lengths: Lengths,
         capacity: int,
         replayer: Replayer | None = None,
     ) -> None:
@@ -97,7 +103,7 @@ class Batch(Generic[Owner]):
         accent, and `leanings` [tokens] for every row."""
         self._stepper, self._dictionary, self._accents = stepper, dictionary, accents
         self._leanings, self._end, self._temperature = leanings, end, temperature
-        self._capacity, self._replayer = capacity, replayer
+        self._lengths, self._capacity, self._replayer = lengths, capacity, replayer
         self._rows: _Rows | None = None
         self._seats: list[_Seat[Owner]] = []
         self._waiting: list[tuple[Owner, Assignment]] = []
@@ -151,14 +157,14 @@ class Batch(Generic[Owner]):
         self._rows[first : len(self._seats)] = rows
 
     def _write_token(self, rows: _Rows, length: int, has_bag: bool) -> None:
-        drafts = rows.drafts
+        drafts, lengths = rows.drafts, self._lengths
         bag = rows.bags.next_tokens() if has_bag else None
         choices = self._stepper.predict(rows.texts, length, bag)
         moves = self._dictionary.moves(rows.pens, choices.tokens)
         may_end = (
             rows.pens.at_sentence_end
-            & (rows.pens.word_count >= _FEWEST_WORDS)
-            & (drafts.count >= _FEWEST_TOKENS)
+            & (rows.pens.word_count >= lengths.fewest_words)
+            & (drafts.count >= lengths.fewest_tokens)
             & ~rows.bags.wanted.any(1)
         )
         allowed = torch.where(choices.tokens == self._end, may_end[:, None], moves.allowed)
@@ -169,7 +175,7 @@ class Batch(Generic[Owner]):
         chosen = self._draw(drafts, choices, allowed, accent - moves.cost)
         token = choices.tokens.gather(1, chosen)[:, 0]
 
-        long_enough = drafts.count >= torch.where(may_end, _ENOUGH_TOKENS, MOST_TOKENS)
+        long_enough = drafts.count >= torch.where(may_end, lengths.enough_tokens, MOST_TOKENS)
         ends = long_enough | (token == self._end) | ~allowed.any(1)
         drafts.complete |= drafts.writing & ends & may_end
         advance(rows.texts, choices, token, drafts.writing)

@@ -19,6 +19,7 @@ from generation.lexicon import Lexicon
 from generation.request import Brief
 from generation.text import (
     COMPOUND,
+    FIRST_PERSON,
     FUNCTION_WORDS,
     SENTENCE_END,
     starts_sentence,
@@ -102,8 +103,8 @@ class Moves(NamedTuple):
 class Dictionary:
     def __init__(self, lexicon: Lexicon, tokens: int, device: torch.device) -> None:
         ordinary = [*lexicon.words, *lexicon.compounds]
-        anywhere = [*ordinary, *lexicon.phrases]
-        opening = [*map(str.capitalize, ordinary), *lexicon.phrases]
+        phrases = [*lexicon.phrases, *(FIRST_PERSON if lexicon.style.first_person else ())]
+        anywhere, opening = [*ordinary, *phrases], [*map(str.capitalize, ordinary), *phrases]
         self._spellings = _spellings(anywhere, opening).to(device)
         self._pieces = torch.zeros(tokens, len(_Piece._fields), dtype=torch.long, device=device)
         self._nearness = torch.ones(_WORDS_REMEMBERED, device=device) * _REPEAT_COST

@@ -4,11 +4,10 @@ import random
 from collections.abc import Sequence
 from functools import reduce
 
-import numpy as np
-
-from generation.engine import Draft, Job
+from generation.engine import Draft, Job, OneAtATime
 from generation.guards import missing_keywords
 from generation.markov.chain import Chain, Group, Table
+from generation.markov.hunch import Hunch
 from generation.markov.language import STOPS, SUBJECT, article_for, join, start_markers, tokens
 from generation.options import Options
 from generation.request import Brief
@@ -23,32 +22,17 @@ Ladder = Sequence[tuple[Table, int, int]]
 """Where to look for the next word, best first: counts, order, and the support it needs."""
 
 
-class MarkovEngine:
-    def __init__(self, chain: Chain, options: Options) -> None:
-        self._chain = chain
-        self._options = options
-        self._job: Job | None = None
-        praise, blame = (chain.uses(Group(sentiment=mood)) + 2 for mood in ("positive", "negative"))
-        leaning = np.log(praise / praise.sum()) - np.log(blame / blame.sum())
-        self._leaning: dict[str, float] = dict(zip(chain.words, leaning.tolist(), strict=True))
+class MarkovEngine(OneAtATime):
+    def __init__(self, chain: Chain, hunch: Hunch, options: Options) -> None:
+        self._chain, self._hunch, self._options = chain, hunch, options
 
-    @property
-    def has_room(self) -> bool:
-        return self._job is None
-
-    def start(self, job: Job) -> None:
-        self._job = job
-
-    def step(self) -> dict[Job, list[Draft]]:
-        job, self._job = self._job, None
-        if job is None:
-            return {}
+    def write(self, job: Job) -> list[Draft]:
         rng, ladder = random.Random(job.seed), self._ladder(job.brief)
         cues = {k: self._cues(k) for k in missing_keywords(job.brief.opening, job.brief.keywords)}
         walks = (
             self._walk(job.brief, ladder, dict(cues), rng) for _ in range(self._options.drafts)
         )
-        return {job: [self._draft(job.brief, walk) for walk in walks]}
+        return [self._draft(job.brief, walk) for walk in walks]
 
     def _ladder(self, brief: Brief) -> Ladder:
         subject = Group(brief.subject, brief.family, brief.sentiment)
@@ -111,7 +95,5 @@ class MarkovEngine:
         return word
 
     def _draft(self, brief: Brief, written: list[str]) -> Draft:
-        leaning = sum(self._leaning.get(word, 0.0) for word in written) / len(written)
-        merit = {"positive": leaning, "neutral": -abs(leaning), "negative": -leaning}
         text = join(brief.opening, written)
-        return Draft(text, len(tokens(text)), 0, merit[brief.sentiment])
+        return Draft(text, len(tokens(text)), 0, self._hunch.fit(written, brief.sentiment))

@@ -10,7 +10,8 @@ down_revision = "0001"
 
 
 def upgrade() -> None:
-    _never_reuse_request_ids()
+    if op.get_bind().dialect.name == "sqlite":
+        _never_reuse_request_ids()
     op.add_column("requests", sa.Column("typist", sa.Text))
     op.add_column("reviews", sa.Column("family", sa.Text))
     op.create_index("ix_requests_typist", "requests", ["typist"])
@@ -61,11 +62,11 @@ def _required(kind: sa.Text | sa.Integer, *names: str) -> list[sa.schema.SchemaI
 
 
 def _fill_in() -> None:
-    op.execute("""
-        UPDATE requests SET typist = asker
-        WHERE json_extract(request, '$.opening') != ''
-           OR json_array_length(request, '$.keywords') > 0
-    """)
+    request = sa.column("request", sa.JSON)
+    requests = sa.table("requests", request, sa.column("typist"), sa.column("asker"))
+    opening, keyword = (requests.c.request[at].as_string() for at in ("opening", ("keywords", 0)))
+    typed = (opening != "") | keyword.is_not(None)
+    op.execute(requests.update().where(typed).values(typist=requests.c.asker))
     op.execute(
         "UPDATE requests SET workspace = channel WHERE platform = 'discord' AND workspace = ''"
     )

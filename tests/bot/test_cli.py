@@ -70,3 +70,23 @@ def test_from_a_file_to_a_trained_model_and_back(home, tiny_model):
 
     assert f"{tiny_model.version} is now active" in sommelier("rollback").stdout
     assert f"* {tiny_model.version}" in sommelier("models").stdout
+
+
+def test_the_critic_and_the_names_on_the_command_line_and_in_the_console(tmp_path, monkeypatch):
+    monkeypatch.setenv("SOMMELIER_HOME", str(tmp_path))
+    texts = "\ufeffThin and sour.\r\n\r\n???\r\nSexy, ripe and rich cherry.\r\n"
+    thin, nothing, ripe = json_lines(
+        sommelier("score", "--texts", "-", "--json", stdin=texts, ok=False)
+    )
+    assert thin["points"] < ripe["points"] and thin["band"] == "Acceptable" and "error" in nothing
+    names = json_lines(sommelier("name", "ma", "--count", 3, "--json"))
+    assert [line["name"][:2] for line in names] == ["Ma"] * 3
+
+    typed = "score Thin and sour.\nkinder\nname\n+1\ninvent markov\nharsher\nanother\nforget-me\n"
+    done = sommelier("run", stdin=typed)
+    assert (
+        f"{thin['points']} points: Acceptable" in done.stdout and "only on a review" in done.stdout
+    )
+    _, name, invented, harsher, another = json_lines(sommelier("export"))
+    assert (name["engine"], name["text"]) == ("names", name["variety"])
+    assert invented["variety"] == harsher["variety"] != another["variety"]

@@ -1,5 +1,10 @@
 """What happens on the platforms while the bot is down, and what it must not bring back."""
 
+import sqlite3
+from contextlib import closing
+
+import psutil
+
 from tests.support.discord import FakeDiscord
 from tests.support.home import eventually, json_lines, query, sommelier
 from tests.support.running import running_bot
@@ -66,3 +71,20 @@ async def test_the_forgotten_stay_forgotten(home):
             await slack.react(plain, "-1", "UANNE")  # a new vote is theirs to give
             await totals(home, {"C1": (1, 2)})
     assert len(json_lines(sommelier("export"))) == 1
+
+
+async def test_votes_on_a_placeholder_that_a_kill_left_unrecorded_are_read_back(home):
+    async with FakeDiscord() as discord:
+        async with running_bot(home, discord) as bot:
+            await eventually(lambda: discord.connected)
+            (worker,) = psutil.Process(bot.pid).children()
+            worker.suspend()
+            await discord.command("1", wine="merlot markov")
+            (placeholder,) = await eventually(lambda: discord.messages["1"])
+            bot.kill()
+            worker.kill()
+        with closing(sqlite3.connect(home / "sommelier.db")) as database, database:
+            database.execute("UPDATE requests SET message = NULL")
+        await discord.react(placeholder, "👍", 2)
+        async with running_bot(home, discord):
+            await totals(home, {"1": (1, 0)})

@@ -18,7 +18,7 @@ async def simulated():
         parts = await assemble(settings, stack)
         chat = DiscordChat(settings, parts.desk, parts.votes)
         chat.client.tree = chat.tree  # where simcord looks for it
-        await parts.dispatcher.resume(chat)
+        await parts.dispatcher.resume(chat, lambda: None)
         async with simcord.run(chat.client, settle_timeout=60) as env:
             await chat.connect(lambda: None)
             guild = env.create_guild()

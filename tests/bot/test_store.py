@@ -23,6 +23,7 @@ from bot.store.standings import favourites, tallies_of, wilson
 from bot.store.votes import Votes, reviews_with_votes
 from generation.errors import SommelierError
 from generation.request import Request, Review
+from tests.support.databases import KINDS, new_database
 
 POST = Post("C1", "1.0")
 REVIEW = Review(
@@ -32,17 +33,22 @@ REVIEW = Review(
 )
 
 
-def database_in(folder):
-    return open_database(Settings().model_copy(update={"home": Path(folder)}))
+def database_at(url, folder):
+    return open_database(Settings(database={"url": url}).model_copy(update={"home": Path(folder)}))
 
 
 def command(key, user="U1", workspace="T1"):
     return Command("slack", key, workspace, "C1", user, "merlot", {"response_url": "secret"})
 
 
+@pytest.fixture(params=KINDS)
+def url(request, tmp_path):
+    return new_database(request.param, tmp_path)
+
+
 @pytest.fixture
-async def database(tmp_path):
-    async with database_in(tmp_path) as opened:
+async def database(url, tmp_path):
+    async with database_at(url, tmp_path) as opened:
         yield opened
 
 
@@ -54,11 +60,11 @@ async def test_the_migrations_build_the_schema(database):
         assert await connection.run_sync(differences) == []
 
 
-async def test_a_database_from_the_future_is_refused(database, tmp_path):
-    with closing(sqlite3.connect(tmp_path / "sommelier.db")) as raw, raw:
-        raw.execute("UPDATE alembic_version SET version_num = '9999'")
+async def test_a_database_from_the_future_is_refused(database, url, tmp_path):
+    async with database.begin() as connection:
+        await connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
     with pytest.raises(SommelierError, match="newer Sommelier"):
-        async with database_in(tmp_path):
+        async with database_at(url, tmp_path):
             pass
 
 
@@ -94,32 +100,44 @@ async def test_a_full_queue_keeps_room_for_a_workspace_with_nothing_waiting(data
     assert await queue.add(command("other", workspace="T2"), [Request()], "m")
 
 
-async def test_a_database_of_the_first_release_opens_whole(tmp_path):
-    engine = create_engine(f"sqlite:///{tmp_path}/sommelier.db")
+async def test_a_database_of_the_first_release_opens_whole(url, tmp_path):
+    engine = create_engine(url.replace("postgresql:", "postgresql+psycopg:"))
     with engine.begin() as connection:
         config = Config(attributes={"connection": connection})
         config.set_main_option("script_location", "migrations:.")
         alembic.upgrade(config, "0001")
+
+        def insert(sql, values):
+            marker = "?" if url.startswith("sqlite") else "%s"
+            connection.exec_driver_sql(sql.replace("?", marker), values)
+
         for number, (opening, state) in enumerate(
             [("", "delivered"), ("Hi", "delivered"), ("", "queued")]
         ):
-            request = Request(opening=opening).model_dump_json()
-            connection.exec_driver_sql(
+            request = Request(opening=opening).model_dump_json(
+                exclude={"task", "in_stars", "longest"}
+            )
+            insert(
                 "INSERT INTO requests VALUES (?, 'slack', ?, 'T1', 'C1', 'a', 0, ?, 'm', ?, ?, ?)",
                 (number, number, request, state, '{"response_url": "u"}', f"{number}.0"),
             )
-            connection.exec_driver_sql(
+            insert(
                 "INSERT INTO reviews VALUES "
                 "(?, 'Ripe.', 'Merlot', 'positive', 94, 'gpt2', 'm', 1, '{}', 2, 1, 0.1, NULL)",
                 (number,),
             )
-            thumbs = [("a", "+1", 1, 1), ("b", "+1", 1, 1), ("b", "-1", -1, 1), ("c", "-1", -1, 0)]
-            connection.exec_driver_sql(
+            thumbs = [
+                ("a", "+1", 1, True),
+                ("b", "+1", 1, True),
+                ("b", "-1", -1, True),
+                ("c", "-1", -1, False),
+            ]
+            insert(
                 "INSERT INTO reactions VALUES (?, ?, ?, ?, ?, 0)", [(number, *t) for t in thumbs]
             )
     engine.dispose()
 
-    async with database_in(tmp_path) as database:
+    async with database_at(url, tmp_path) as database:
         assert [(r["up"], r["down"]) async for r in reviews_with_votes(database)] == [(1, 0)] * 3
         assert await tallies_of(database, ("slack", "T1")) == [("m", "gpt2", 2, 2, 0)]
         assert await favourites(database, "slack", "T1", "C1") == [("Merlot", "Ripe.", 1, 0)]
@@ -130,7 +148,8 @@ async def test_a_database_of_the_first_release_opens_whole(tmp_path):
             assert (
                 rank.scalar() == pytest.approx(wilson(1, 0)[0]) == pytest.approx(0.2065, abs=1e-4)
             )
-            assert (await connection.exec_driver_sql("PRAGMA foreign_keys")).scalar()
+            await connection.exec_driver_sql("DELETE FROM requests")
+            assert (await connection.exec_driver_sql("SELECT * FROM reviews")).all() == []
 
 
 async def test_a_rush_shares_commits_and_each_command_gets_its_own_row(database, tmp_path):
@@ -150,9 +169,10 @@ EVENTS = st.lists(
 )
 
 
+@pytest.mark.parametrize("kind", KINDS)
 @settings(max_examples=15)
 @given(events=EVENTS, rng=st.randoms())
-def test_votes_are_right_whatever_the_order_and_repeats(events, rng):
+def test_votes_are_right_whatever_the_order_and_repeats(kind, events, rng):
     holding = {(user, emoji): held for user, emoji, held in events}
     thumbs = [
         {emoji[:2] for (u, emoji), held in holding.items() if held and u == user} for user in "AB"
@@ -161,7 +181,7 @@ def test_votes_are_right_whatever_the_order_and_repeats(events, rng):
     rng.shuffle(arriving)
 
     async def count(folder):
-        async with database_in(folder) as database:
+        async with database_at(new_database(kind, folder), folder) as database:
             people = Pseudonyms(Path(folder))
             queue, votes = Queue(database, people, None), Votes(database, people)
             (order,) = await queue.add(command("a"), [Request()], "m")
@@ -202,9 +222,7 @@ async def test_a_new_house_model_replaces_only_an_old_one(database):
 
 async def test_a_write_waits_out_another_programs_lock(tmp_path):
     url = f"sqlite:///{tmp_path}/sommelier.db?timeout=0"
-    async with open_database(
-        Settings(database={"url": url}).model_copy(update={"home": tmp_path})
-    ) as database:
+    async with database_at(url, tmp_path) as database:
         queue = Queue(database, Pseudonyms(tmp_path), None)
         (order,) = await queue.add(command("a"), [Request()], "m")
         with closing(sqlite3.connect(tmp_path / "sommelier.db")) as other:

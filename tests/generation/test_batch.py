@@ -8,6 +8,7 @@ from torch.utils._pytree import tree_leaves, tree_map_only
 from generation.engine import Job
 from generation.gpt2.engine import Gpt2Engine
 from generation.gpt2.graphs import Replayer
+from generation.gpt2.model import Gpt2
 from generation.gpt2.stepper import Prompt
 from generation.options import Options, Shortcuts, Steering
 from generation.request import Request, make_brief
@@ -35,7 +36,7 @@ def jobs(tiny_model):
 
 @pytest.fixture(scope="module")
 def alone(tiny_model, jobs):
-    written = [texts(Gpt2Engine(tiny_model, FLOAT32, CPU), [job])[0] for job in jobs]
+    written = [texts(Gpt2Engine(Gpt2(tiny_model, FLOAT32, CPU)), [job])[0] for job in jobs]
     assert sum(map(len, written)) >= 8
     return written
 
@@ -85,13 +86,13 @@ class Recording(TorchDispatchMode):
 
 
 def test_rows_that_come_and_go_never_affect_each_other(tiny_model, jobs, alone):
-    assert texts(Gpt2Engine(tiny_model, FLOAT32, CPU), jobs) == alone
+    assert texts(Gpt2Engine(Gpt2(tiny_model, FLOAT32, CPU)), jobs) == alone
 
 
 def test_a_row_gone_to_nan_spoils_neither_its_neighbours_nor_its_successors(
     tiny_model, jobs, alone
 ):
-    engine, doomed = Gpt2Engine(tiny_model, FLOAT32, CPU), Job(jobs[1].brief, 0)
+    engine, doomed = Gpt2Engine(Gpt2(tiny_model, FLOAT32, CPU)), Job(jobs[1].brief, 0)
     engine.start(doomed)
     engine.step()
     with torch.inference_mode():
@@ -106,7 +107,7 @@ def test_a_recorded_step_can_be_replayed(tiny_model, jobs, alone):
         recordings.append(Recording(step))
         return recordings[-1]
 
-    assert texts(Gpt2Engine(tiny_model, FLOAT32, CPU, Replayer(capture)), jobs) == alone
+    assert texts(Gpt2Engine(Gpt2(tiny_model, FLOAT32, CPU), Replayer(capture)), jobs) == alone
     assert 1 < len(recordings) < 12
 
 
@@ -114,13 +115,13 @@ def test_a_failed_capture_falls_back_to_eager_steps(tiny_model, jobs, alone, cap
     def capture(step):
         raise RuntimeError("operation not permitted when stream is capturing")
 
-    assert texts(Gpt2Engine(tiny_model, FLOAT32, CPU, Replayer(capture)), jobs) == alone
+    assert texts(Gpt2Engine(Gpt2(tiny_model, FLOAT32, CPU), Replayer(capture)), jobs) == alone
     assert caplog.text.count("runs eagerly") == 1
 
 
 @pytest.mark.gpu
 def test_cuda_graphs_write_what_the_cpu_writes(tiny_model, jobs, alone, caplog):
-    assert texts(Gpt2Engine(tiny_model, FLOAT32, CUDA), jobs) == alone
+    assert texts(Gpt2Engine(Gpt2(tiny_model, FLOAT32, CUDA)), jobs) == alone
     assert "runs eagerly" not in caplog.text
 
 
@@ -128,10 +129,10 @@ def test_cuda_graphs_write_what_the_cpu_writes(tiny_model, jobs, alone, caplog):
 @torch.inference_mode()
 def test_bfloat16_on_a_gpu_is_near_float32_on_the_cpu(tiny_model, jobs):
     def likeliest(engine):
-        prompt = Prompt(engine.prompt(jobs[0].brief).tokens, 95)
+        prompt = Prompt(engine.gpt2.prompt(jobs[0].brief, 1).tokens, 95)
         choices = engine.stepper.predict(engine.stepper.read([prompt], 0), len(prompt.tokens) + 1)
         return choices.log_probs.exp().topk(3).values.cpu()
 
-    on_gpu = likeliest(Gpt2Engine(tiny_model, Options(), CUDA))
-    on_cpu = likeliest(Gpt2Engine(tiny_model, FLOAT32, CPU))
+    on_gpu = likeliest(Gpt2Engine(Gpt2(tiny_model, Options(), CUDA)))
+    on_cpu = likeliest(Gpt2Engine(Gpt2(tiny_model, FLOAT32, CPU)))
     torch.testing.assert_close(on_gpu, on_cpu, atol=0.03, rtol=0)

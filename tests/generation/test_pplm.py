@@ -16,7 +16,7 @@ from generation.gpt2.linear import Dense, frozen_linear
 from generation.gpt2.stepper import Prompt, Stepper, advance
 from generation.gpt2.weights import Weights
 from generation.options import NO_SHORTCUTS, PUBLISHED_SENTIMENT, Shortcuts, Steering
-from training.network import Network
+from training.network import merged
 
 CPU = torch.device("cpu")
 FLOAT32 = Shortcuts(low_precision=False)
@@ -36,7 +36,7 @@ def heads(tiny_model):
 
 @pytest.fixture(scope="module")
 def stock(tiny_base, tiny_model):
-    return Network(tiny_base, tiny_model.path / ADAPTER).merged().cpu()
+    return merged(tiny_base, tiny_model.path / ADAPTER)
 
 
 @pytest.fixture(scope="module")

@@ -15,8 +15,8 @@ from training.evaluation.real import RealReviews
 from training.evaluation.tables import Evaluation
 from training.examples import random_header, scored_examples, training_pass
 from training.families import families
-from training.finetune import Schedule
 from training.gate import gate
+from training.loop import Schedule
 from training.network import Network
 from training.presets import WINE
 from training.train import Recipe, train

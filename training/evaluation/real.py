@@ -1,6 +1,5 @@
 """Measures that compare texts with a corpus. None of them is used in writing."""
 
-from collections import Counter
 from collections.abc import Hashable
 from functools import cached_property
 from pathlib import Path
@@ -14,8 +13,10 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.svm import LinearSVC
 
 from generation.text import fold, words
-from training.corpus import read_rows, split
+from training.corpus import split
+from training.excerpts import as_taught
 from training.families import families
+from training.importing import read_rows
 from training.presets import Preset
 
 _COPIED_RUN = 16
@@ -27,9 +28,9 @@ class RealReviews:
     """Each measure takes rows with the columns `text`, `subject`, `score`, `family`, `author`."""
 
     def __init__(self, corpus: pd.DataFrame, test: Path | None, preset: Preset) -> None:
-        self.training, self.held_out = split(corpus)
+        self.training, self.held_out = split(as_taught(corpus, preset))
         if test:
-            self.held_out = read_rows(test, preset, Counter())
+            self.held_out = read_rows(test, preset)
         together = pd.concat([self.training, self.held_out], ignore_index=True)
         family = families(together, preset).to_numpy()
         self.training = self.training.assign(family=family[: len(self.training)])

@@ -14,7 +14,7 @@ from generation.folder import ModelFolder
 from generation.guards import missing_keywords
 from generation.menu import SENTIMENTS
 from generation.options import Options
-from generation.request import ENGINES, EngineName, Request
+from generation.request import Request, WriterName
 from generation.writer import Writer
 from training.evaluation import measures
 from training.evaluation.real import RealReviews
@@ -26,6 +26,7 @@ from training.samples import spread_of_requests, write_all
 Row = dict[str, str | float | None]
 Measure = Callable[[pd.DataFrame], float | None]
 
+_ENGINES: tuple[WriterName, ...] = ("gpt2", "markov")
 _CONTRARY_OPENINGS = {"positive": "This wine is awful", "negative": "This wine is superb"}
 _KEYWORDS = (
     *("pepper", "smoked meat", "honey", "leather", "wet stone", "violet", "grapefruit", "tobacco"),
@@ -48,7 +49,7 @@ class Evaluation:
         return Writer(self._model, self._options)
 
     @cached_property
-    def _poured(self) -> dict[EngineName, pd.DataFrame]:
+    def _poured(self) -> dict[WriterName, pd.DataFrame]:
         return self._by_engine(self._requests, "Reviews")
 
     def quality(self, real: RealReviews | None) -> list[Row]:
@@ -58,12 +59,12 @@ class Evaluation:
         def row(
             name: str,
             measure: Measure,
-            written: dict[EngineName, pd.DataFrame] = self._poured,
+            written: dict[WriterName, pd.DataFrame] = self._poured,
             reals: pd.DataFrame | None = held_out,
         ) -> Row:
             figures = {str(engine): measure(rows) for engine, rows in written.items()}
             real_figure = None if reals is None else measure(reals)
-            return {"measure": name, **dict.fromkeys(ENGINES), **figures, "real": real_figure}
+            return {"measure": name, **dict.fromkeys(_ENGINES), **figures, "real": real_figure}
 
         rows = [row(f"{mood} obeyed", partial(self._mood, mood=mood)) for mood in SENTIMENTS]
         rows += [
@@ -117,7 +118,7 @@ class Evaluation:
             for name, rows in written.items()
         ]
 
-    def _contrary(self) -> dict[EngineName, pd.DataFrame]:
+    def _contrary(self) -> dict[WriterName, pd.DataFrame]:
         requests = [
             request.model_copy(update={"opening": _CONTRARY_OPENINGS[request.sentiment]})
             for request in self._requests
@@ -125,7 +126,7 @@ class Evaluation:
         ]
         return self._by_engine(requests[: len(self._requests) // 4], "Contrary openings")
 
-    def _with_keywords(self) -> dict[EngineName, pd.DataFrame]:
+    def _with_keywords(self) -> dict[WriterName, pd.DataFrame]:
         rng = random.Random(0)
         requests = [
             request.model_copy(update={"keywords": tuple(rng.sample(_KEYWORDS, rng.randint(1, 3)))})
@@ -138,7 +139,7 @@ class Evaluation:
         missing = map(missing_keywords, rows["text"], rows["keywords"])
         return sum(not words for words in missing) / (len(self._requests) // 4)
 
-    def _in_voices(self, authors: Sequence[str]) -> dict[EngineName, pd.DataFrame]:
+    def _in_voices(self, authors: Sequence[str]) -> dict[WriterName, pd.DataFrame]:
         known = [author for author in authors if author in self._menu.authors]
         requests = [
             request.model_copy(update={"author": author})
@@ -146,9 +147,9 @@ class Evaluation:
         ]
         return {"gpt2": self._write(self._writer, requests, "Voices")} if known else {}
 
-    def _by_engine(self, requests: Sequence[Request], stage: str) -> dict[EngineName, pd.DataFrame]:
+    def _by_engine(self, requests: Sequence[Request], stage: str) -> dict[WriterName, pd.DataFrame]:
         written = {}
-        for engine in ENGINES:
+        for engine in _ENGINES:
             asked = [request.model_copy(update={"engine": engine}) for request in requests]
             written[engine] = self._write(self._writer, asked, f"{stage}, {engine}")
         if all(rows.empty for rows in written.values()):

@@ -1,7 +1,6 @@
 """From votes to a model folder that has passed the gate, or the reason that there is none."""
 
 import shutil
-from datetime import UTC, datetime
 from pathlib import Path
 
 import pandas as pd
@@ -49,6 +48,7 @@ def retrain(
     # a vote that has been taken back is unlearned.
     start = _before_votes(active, shelf)
     draft = ModelFolder(shutil.copytree(start.path, scratch / "model"))
+    active.copy_parts(draft)
     new = rows[rows["is_new"]].sample(frac=1, random_state=0)
     held_back = new[new.groupby("liked").cumcount() % _ONE_HELD_BACK_IN == 0].head(_MOST_HELD_BACK)
     taught = rows.drop(held_back.index)
@@ -81,7 +81,7 @@ def retrain(
         base=start.manifest.base,
         parent=start.version,
         from_votes=True,
-        created=datetime.now(UTC).replace(microsecond=0),
+        borrows=start.manifest.borrows,
         metrics=start.manifest.metrics
         | {n: round(float(v), 3) for n, v in (figures | verdict.figures).items()},
     )

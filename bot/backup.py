@@ -1,0 +1,69 @@
+"""A consistent copy of what is stored, laid out as a home folder, taken while the bot runs."""
+
+import os
+import shutil
+import sqlite3
+import subprocess
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+from sqlalchemy import URL, make_url
+
+from bot.config import Settings
+from generation.errors import SommelierError
+
+_UNFINISHED = shutil.ignore_patterns(".*", "*.draft", "*.lock", "tmp????????")
+
+
+def back_up(settings: Settings, target: Path) -> list[str]:
+    """Returns what it leaves out. The folder appears only once it is whole."""
+    if target.exists():
+        raise SommelierError(f"{target} exists. Name a new folder.")
+    if any(
+        target.resolve().is_relative_to(f.resolve())
+        for f in (settings.home / "models", settings.corpus_folder)
+    ):
+        raise SommelierError("A backup cannot go inside a folder that it copies.")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".") as scratch:
+        copy = Path(scratch, "home")
+        copy.mkdir(mode=0o700)
+        # The database first: models never change or go, so all that it names are still there.
+        _copy_database(make_url(settings.database_url), copy)
+        for name in ("people.key", "bot.toml", "models", "corpora"):
+            if (source := settings.home / name).is_dir():
+                shutil.copytree(source, copy / name, ignore=_UNFINISHED)
+            elif source.exists():
+                shutil.copy(source, copy)
+        copy.rename(target)
+    return [
+        "tokens in the environment or .env, and any bot.toml outside the home folder",
+        "checkpoints of unfinished training, and GPT-2 itself, which is downloaded again",
+        *["the models and corpora of the worker at worker.url"] * bool(settings.worker.url),
+    ]
+
+
+def _copy_database(url: URL, folder: Path) -> None:
+    if url.get_backend_name() == "sqlite":
+        with closing(sqlite3.connect(str(url.database))) as live:
+            try:
+                live.execute("VACUUM INTO ?", [str(folder / "sommelier.db")])
+            except sqlite3.Error as error:
+                raise SommelierError(f"Cannot copy the database: {error}") from None
+        return
+    # Other users of the machine can read a command's arguments.
+    address = url._replace(drivername="postgresql", password=None).render_as_string()
+    done = subprocess.run(
+        [
+            "pg_dump",
+            "--format=custom",
+            f"--file={folder / 'sommelier.dump'}",
+            f"--dbname={address}",
+        ],
+        env=os.environ | ({"PGPASSWORD": url.password} if url.password else {}),
+        capture_output=True,
+        text=True,
+    )
+    if done.returncode:
+        raise SommelierError(f"Cannot copy the database: {done.stderr.strip()}")

@@ -1,0 +1,85 @@
+"""The worker's HTTP API, apart from any server. It holds no chat data and no queue: a lost call is
+simply made again."""
+
+import asyncio
+import hmac
+import json
+import os
+import socket
+from collections.abc import Awaitable, Callable
+from typing import NamedTuple
+
+from pydantic import ValidationError
+
+from bot.config import Settings
+from bot.worker.pool import WriterPool
+from bot.worker.runs import Runs
+from generation.errors import SommelierError
+from generation.folder import LEXICON
+from generation.lesson import Lesson
+from generation.request import Request
+
+
+class Answer(NamedTuple):
+    status: int
+    json: str
+
+
+class Api:
+    def __init__(self, settings: Settings) -> None:
+        self._credentials = f"Bearer {settings.worker.secret()}".encode()
+        self._shelf, self._hang_seconds = settings.shelf, settings.worker.hang_seconds
+        self._pool = WriterPool(self._shelf, settings.writing.options())
+        self._runs = Runs(settings)
+
+    @property
+    def is_healthy(self) -> bool:
+        return self._pool.stalled_seconds < self._hang_seconds
+
+    async def answer(
+        self, method: str, path: str, authorization: str, body: Callable[[], Awaitable[bytes]]
+    ) -> Answer:
+        """The body is read only for a caller that has the token."""
+        if (method, path) == ("GET", "/healthz"):
+            return Answer(200 if self.is_healthy else 503, json.dumps({"ok": self.is_healthy}))
+        if not hmac.compare_digest(authorization.encode(errors="replace"), self._credentials):
+            return _error(401, "The worker refused the token. Check SOMMELIER_WORKER__TOKEN.")
+        try:
+            found = await self._route([method, *path.strip("/").split("/")], await body())
+        except SommelierError as error:
+            return _error(422, str(error))
+        except ValidationError as error:
+            return _error(400, f"The worker cannot read the request: {error.errors()[0]['msg']}")
+        return Answer(200, found) if found else _error(404, "The worker has no such address.")
+
+    async def _route(self, call: list[str], body: bytes) -> str | None:
+        match call:
+            case ["POST", "models", version, "reviews"]:
+                writing = self._pool.submit(version, Request.model_validate_json(body))
+                return (await asyncio.wrap_future(writing)).model_dump_json()
+            case ["GET", "models", version, "lexicon"]:
+                return (self._shelf.open(version).path / LEXICON).read_text(encoding="utf-8")
+            case ["GET", "models"]:
+                models = self._shelf.all()
+                return json.dumps({m.version: m.manifest.model_dump(mode="json") for m in models})
+            case ["GET", "house"]:
+                return json.dumps({"version": self._shelf.house.version})
+            case ["GET", "health"]:
+                state = {
+                    "stalled_seconds": self._pool.stalled_seconds,
+                    "taken": {**self._pool.taken},
+                }
+                return json.dumps(state | {"host": socket.gethostname(), "process": os.getpid()})
+            case ["GET", "runs", name]:
+                return self._runs.state(name).model_dump_json()
+            case ["PUT", "runs", name]:
+                self._runs.start(name, Lesson.model_validate_json(body))
+                return "{}"
+            case ["DELETE", "runs", name]:
+                self._runs.cancel(name)
+                return "{}"
+        return None
+
+
+def _error(status: int, message: str) -> Answer:
+    return Answer(status, json.dumps({"error": message}))

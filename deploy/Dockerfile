@@ -1,0 +1,23 @@
+# From the repository's root: docker build --file deploy/Dockerfile --target worker .
+FROM python:3.11-slim AS base
+RUN useradd --create-home sommelier && install -d -o sommelier -m 700 /data
+ENV SOMMELIER_HOME=/data HF_HOME=/data/huggingface PIP_NO_CACHE_DIR=1
+COPY requirements.lock deploy/bot-only.txt /src/
+RUN pip install --constraint /src/requirements.lock --requirement /src/bot-only.txt
+VOLUME /data
+WORKDIR /data
+ENTRYPOINT ["sommelier"]
+
+# No torch, so it needs SOMMELIER_WORKER__URL.
+FROM base AS bot
+COPY . /src
+RUN pip install --no-deps /src
+USER sommelier
+CMD ["run"]
+
+# Everything. With the command `run`, it is bot and worker in one.
+FROM base AS worker
+COPY . /src
+RUN pip install --constraint /src/requirements.lock "/src[postgres]"
+USER sommelier
+CMD ["worker", "--host", "0.0.0.0"]

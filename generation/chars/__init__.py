@@ -1,0 +1,1 @@
+"""Character networks: the LSTM and seq2seq writers, and the inventor of grape names."""

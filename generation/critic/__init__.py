@@ -1,0 +1,1 @@
+"""The critic, which reads a review and guesses its points."""

@@ -1,0 +1,72 @@
+"""Every writer that a model has, on the same requests."""
+
+import math
+import statistics
+from pathlib import Path
+from typing import get_args
+
+import pandas as pd
+
+from generation.chars.engine import CharEngine
+from generation.engine import Job
+from generation.engines import ENGINES, Kit
+from generation.folder import ADAPTER, ModelFolder
+from generation.options import Options
+from generation.request import Request, WriterName, make_brief
+from generation.text import words
+from generation.writer import Writer
+from training.evaluation import measures
+from training.evaluation.tables import Row
+from training.gate import loss_on
+from training.judge import Judge
+from training.progress import Progress
+from training.samples import spread_of_requests, write_all
+
+_TIMED = 9
+
+
+def compare_writers(
+    model: ModelFolder, options: Options, count: int, progress: Progress
+) -> list[Row]:
+    writer, judge, table = Writer(model, options), Judge.load(model.path), list[Row]()
+    for name in get_args(WriterName):
+        if not (files := _files_of(name, model)):
+            continue
+        requests = [
+            r.again(engine=name, seed=r.seed) for r in spread_of_requests(model.lexicon, count, 3)
+        ]
+        reviews = [review for review in write_all(writer, requests, name, progress) if review]
+        rows = pd.DataFrame(
+            {"text": r.text, "subject": r.variety, "score": r.points, "sentiment": r.sentiment}
+            for r in reviews
+        )
+        row: Row = {"writer": name, "answered": len(reviews) / count}
+        if reviews:
+            alone = [write_all(writer, [r], "", lambda *_: None)[0] for r in requests[:_TIMED]]
+            row |= {
+                "mood obeyed": measures.mood_obeyed(rows, judge, model.lexicon),
+                "trigrams": measures.distinct_trigrams(rows),
+                "perplexity": math.exp(loss_on(rows, model)),
+                "real words": _real_words(model, options, requests),
+                "seconds": statistics.median([r.seconds for r in alone if r] or [math.nan]),
+                "MB": sum(file.stat().st_size for file in files) / 1e6,
+            }
+        table.append(row)
+    return table
+
+
+def _files_of(name: WriterName, model: ModelFolder) -> list[Path]:
+    if name in ("lstm", "seq2seq"):
+        return list(filter(None, [model.part(name)]))
+    return list(model.path.glob("markov.*" if name == "markov" else f"{ADAPTER}/*"))
+
+
+def _real_words(model: ModelFolder, options: Options, requests: list[Request]) -> float | None:
+    """In a character network's raw drafts, before any guard. The others cannot misspell."""
+    if requests[0].engine not in ("lstm", "seq2seq"):
+        return None
+    engine = ENGINES[requests[0].engine].load(Kit(model, options))
+    assert isinstance(engine, CharEngine)
+    jobs = (Job(make_brief(request, model.lexicon), request.seed) for request in requests[:30])
+    said = [word for job in jobs for draft in engine.write(job) for word in words(draft.text)]
+    return sum(word in model.lexicon.ordinary for word in said) / max(1, len(said))

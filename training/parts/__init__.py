@@ -1,0 +1,1 @@
+"""The small networks: `sommelier train --engine NAME`."""

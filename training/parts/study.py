@@ -1,0 +1,50 @@
+"""What training one small network is given, and what it gives back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+
+from generation.folder import ModelFolder, PartName
+from generation.part import Part
+from training.loop import Course, Item, Run, Schedule, fit
+from training.presets import Preset
+from training.progress import Progress
+
+
+@dataclass(frozen=True)
+class Wishes:
+    name: PartName
+    passes: float | None = None
+    minutes: float | None = None
+    fresh: bool = False
+    author: str | None = None
+    without_names: bool = False
+
+
+@dataclass(frozen=True)
+class Study:
+    wishes: Wishes
+    model: ModelFolder
+    rows: pd.DataFrame
+    held_back: pd.DataFrame
+    preset: Preset
+    workspace: Path
+    progress: Progress
+    runs: dict[str, Run] = field(default_factory=dict)
+    """Those done so far, by stage."""
+
+    def fit(self, course: Course[Item], stage: str, passes: float, share: float = 1.0) -> None:
+        """`passes` is the default, and `share` this stage's part of the time allowed."""
+        minutes = self.wishes.minutes and self.wishes.minutes * share
+        schedule = Schedule(self.wishes.passes or passes, minutes)
+        checkpoint = self.workspace / f"{stage}.safetensors"
+        self.runs[stage] = fit(course, schedule, checkpoint, stage, self.progress)
+
+
+class Learned(NamedTuple):
+    part: Part
+    error: Callable[[ModelFolder], float]
+    """Of any model's part of this name, on the held-back rows."""

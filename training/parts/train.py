@@ -1,0 +1,91 @@
+"""Trains one small network into a copy of the active model, and says whether it is any better."""
+
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+import pandas as pd
+import torch
+
+from generation.errors import SommelierError
+from generation.folder import MANIFEST, Manifest, ModelFolder, PartName, Shelf, part_file
+from generation.text import fold
+from training.corpus import split
+from training.curves import save_curves
+from training.excerpts import as_taught
+from training.files import workspace_for
+from training.gate import Verdict, fluency_texts
+from training.parts.chars import train_namer, train_writer
+from training.parts.critic import train_critic
+from training.parts.study import Learned, Study, Wishes
+from training.presets import Preset
+from training.progress import Progress
+
+_TRAINERS: dict[PartName, Callable[[Study], Learned]] = {
+    "critic": train_critic,
+    "lstm": train_writer,
+    "names": train_namer,
+    "seq2seq": train_writer,
+}
+_FEWEST_ROWS = 30
+_MOST_EXTRA_ERROR = 0.03
+
+
+def train_part(
+    rows: pd.DataFrame,
+    preset: Preset,
+    wishes: Wishes,
+    active: ModelFolder,
+    shelf: Shelf,
+    runs: Path,
+    progress: Progress,
+) -> tuple[ModelFolder, Verdict]:
+    """Called again after a kill, it carries on from its checkpoint. `names` needs no rows."""
+    rows, held_back = (
+        (rows, rows) if wishes.name == "names" else _divide(as_taught(rows, preset), wishes, active)
+    )
+    choices = wishes.name, wishes.fresh, wishes.author, wishes.without_names, active.version
+    with workspace_for(runs, f"{choices}{rows.to_csv(index=False)}") as workspace:
+        torch.manual_seed(0)
+        study = Study(wishes, active, rows, held_back, preset, workspace, progress)
+        part, error_of = _TRAINERS[wishes.name](study)
+
+        draft = ModelFolder(shutil.copytree(active.path, workspace / "model", dirs_exist_ok=True))
+        part.save(part_file(draft.path, wishes.name))
+        save_curves(draft, {f"{wishes.name}: {s}": run for s, run in study.runs.items()}, active)
+        error, old = error_of(draft), active.manifest
+        minutes = sum(run.seconds for run in study.runs.values()) / 60
+        figures = {f"{wishes.name}_error": error, f"{wishes.name}_minutes": minutes}
+        manifest = Manifest(
+            **old.model_dump(include={"corpus", "base", "from_votes", "borrows"}),
+            # A retrain looks to the parent for the adapter from before any votes.
+            parent=old.parent if old.from_votes else active.version,
+            metrics=old.metrics | {name: round(value, 3) for name, value in figures.items()},
+        )
+        (draft.path / MANIFEST).write_text(manifest.model_dump_json(indent=2))
+        verdict = Verdict(True, f"its error on held-back rows is {error:.2f}")
+        if active.part(wishes.name):
+            before = error_of(active)
+            reason = f"the error on held-back rows went from {before:.2f} to {error:.2f}"
+            verdict = Verdict(error <= before * (1 + _MOST_EXTRA_ERROR), reason)
+        return shelf.add(draft.path, old.corpus), verdict
+
+
+def _divide(
+    rows: pd.DataFrame, wishes: Wishes, active: ModelFolder
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    if wishes.author:
+        authors = rows["author"].dropna()
+        rows = rows.loc[authors.index[authors.map(fold) == fold(wishes.author)]]
+        if rows.empty:
+            known = ", ".join(sorted(set(authors))) or "nobody"
+            raise SommelierError(f"The corpus has nothing by {wishes.author}. It has: {known}.")
+    if len(rows) < _FEWEST_ROWS:
+        raise SommelierError(f"Training needs {_FEWEST_ROWS} rows; there are only {len(rows)}.")
+    taught, held_back = split(rows)
+    if len(held_back) < _FEWEST_ROWS:
+        held_back = rows.sample(frac=0.1, random_state=0)
+        taught = rows.drop(held_back.index)
+    if not wishes.author:  # so that a few rows cannot replace what many have taught
+        held_back = fluency_texts(held_back, active).head(1000)
+    return taught, held_back

@@ -1,0 +1,1 @@
+"""`sommelier report`: one self-contained HTML page."""

@@ -1,0 +1,124 @@
+"""What the report shows. Where something is missing, it says which command supplies it."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import pandas as pd
+from jinja2 import Environment, PackageLoader
+
+from generation.folder import ModelFolder
+from generation.text import FUNCTION_WORDS, words
+from training.corpus import split
+from training.curves import read_curves
+from training.presets import Preset
+from training.report import charts
+
+_MOST = 15
+
+
+class Material(NamedTuple):
+    corpus: str
+    preset: Preset
+    rows: pd.DataFrame | None
+    model: ModelFolder | None
+    ablation: list[dict[str, Any]]
+    votes: list[tuple[int, int, int]]
+    """Days since 1970, votes up, and votes down."""
+
+
+class Panel(NamedTuple):
+    title: str
+    image: str = ""
+    table: pd.DataFrame | None = None
+    note: str = ""
+
+
+def page(material: Material) -> str:
+    sections = {
+        "The corpus": list(_corpus(material)),
+        "The model": list(_model(material)),
+        "The votes": [_votes(material.votes)],
+    }
+    templates = Environment(loader=PackageLoader("training.report", "."), autoescape=True)
+    return templates.get_template("page.html").render(sections=sections, **material._asdict())
+
+
+def _corpus(material: Material) -> Iterator[Panel]:
+    rows, preset = material.rows, material.preset
+    if rows is None:
+        yield Panel("No reviews yet", note="To see them here, run: sommelier data fetch")
+        return
+    scores = rows["score"].value_counts()
+    yield Panel(f"Scores ({preset.score})", charts.histogram(scores, "score"))
+    for role, column in {"subject": preset.subject, "author": preset.author}.items():
+        if column and rows[role].notna().any():
+            commonest = rows[role].value_counts().head(_MOST).astype(float)
+            yield Panel(
+                f"Reviews by {column.replace('_', ' ')}", charts.ranking(commonest, "reviews")
+            )
+
+    places = {
+        name: rows["origin"].map(lambda p, n=n: p[n] if n < len(p) else None)
+        for n, name in enumerate(preset.origin)
+    }
+    if places and "price" in rows:
+        broadest = places[preset.origin[0]]
+        prices = pd.to_numeric(
+            rows["price"].astype("str").str.replace(r",(?=\d\d?$)", ".", regex=True),
+            errors="coerce",
+        ).groupby(broadest)
+        medians = prices.median()[prices.count().nlargest(_MOST).index].dropna()
+        if len(medians):
+            chart = charts.ranking(medians.sort_values(ascending=False), "median price")
+            yield Panel(f"Prices by {preset.origin[0]}", chart)
+
+    said = Counter(w for text in rows["text"] for w in set(words(text)) if w not in FUNCTION_WORDS)
+    frequent = pd.Series(dict(said.most_common(_MOST)), dtype=float) / len(rows)
+    yield Panel("Frequent words", charts.ranking(frequent, "of reviews", "{:.0%}"))
+    columns = rows.drop(columns=["origin", "author"]).assign(**places)
+    if preset.author:
+        columns[preset.author] = rows["author"]
+    missing = columns.isna().mean().loc[lambda share: share > 0].nlargest(_MOST)
+    if missing.empty:
+        yield Panel("Missing values", note="None.")
+    else:
+        yield Panel("Missing values", charts.ranking(missing, "of rows", "{:.1%}"))
+
+
+def _model(material: Material) -> Iterator[Panel]:
+    if not (model := material.model):
+        yield Panel("No model yet", note=f"Run: sommelier train --corpus {material.corpus}")
+        return
+    held_back = pd.DataFrame() if material.rows is None else split(material.rows)[1]
+    if model.part("critic") and len(held_back):
+        note = f"Real bands (rows) against its own, on {len(held_back):,} held-back reviews."
+        yield Panel("The critic's confusion matrix", table=_confusion(model, held_back), note=note)
+    if material.ablation:
+        table = pd.DataFrame(material.ablation).set_index("variant").round(2)
+        yield Panel("Ablation", table=table, note="Moods obeyed, with parts switched off.")
+    else:
+        yield Panel("Ablation", note=f"To measure it, run: sommelier evaluate {model.version}")
+    for name, points in read_curves(model).items():
+        yield Panel(f"Training curve, {name}", charts.curve(points))
+
+
+def _confusion(model: ModelFolder, rows: pd.DataFrame) -> pd.DataFrame:
+    from generation.critic.critic import Critic
+
+    critic = Critic.of(model, "critic")
+    guessed = [verdict.band for verdict in critic.judge(list(rows["text"]))]
+    counts = pd.crosstab(rows["score"].map(critic.band).to_numpy(), pd.Series(guessed))
+    bands = list(critic.about.bands)
+    return counts.reindex(index=bands, columns=bands, fill_value=0)
+
+
+def _votes(votes: list[tuple[int, int, int]]) -> Panel:
+    if not votes:
+        return Panel("Votes over time", note="Nobody has voted yet.")
+    days = pd.DataFrame(votes, columns=["day", "up", "down"])
+    days = days.set_index(pd.to_datetime(days["day"], unit="D"))
+    note = "In every corpus, by the day that the review was asked for."
+    return Panel(
+        "Votes over time", charts.daily({"up": days["up"], "down": -days["down"]}), note=note
+    )
