@@ -13,7 +13,7 @@ from sqlalchemy.ext.asyncio import AsyncEngine
 
 from bot.chat.console import ConsoleChat
 from bot.commands import Commands
-from bot.config import CORPUS, Access, Settings
+from bot.config import Access, Settings
 from bot.desk import Desk
 from bot.dispatch import Dispatcher
 from bot.learning.admin import Admin
@@ -22,12 +22,14 @@ from bot.logs import describe
 from bot.messages import Chat
 from bot.monitoring import monitored
 from bot.readback import ReadBack
-from bot.store.database import Pseudonyms, flush_log, only_bot, open_database
+from bot.store.database import flush_log, only_bot, open_database
 from bot.store.models import ActiveModel
+from bot.store.people import Pseudonyms
 from bot.store.queue import Queue
 from bot.store.votes import Votes
 from bot.worker.local import connect_worker
 from generation.errors import SommelierError
+from generation.usual import CORPUS
 
 log = logging.getLogger(__name__)
 

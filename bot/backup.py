@@ -8,9 +8,10 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from sqlalchemy import URL, make_url
+from sqlalchemy import URL
 
 from bot.config import Settings
+from bot.store.database import database_url
 from generation.errors import SommelierError
 
 _UNFINISHED = shutil.ignore_patterns(".*", "*.draft", "*.lock", "tmp????????")
@@ -30,7 +31,7 @@ def back_up(settings: Settings, target: Path) -> list[str]:
         copy = Path(scratch, "home")
         copy.mkdir(mode=0o700)
         # The database first: models never change or go, so all that it names are still there.
-        _copy_database(make_url(settings.database_url), copy)
+        _copy_database(database_url(settings), copy)
         for name in ("people.key", "bot.toml", "models", "corpora"):
             if (source := settings.home / name).is_dir():
                 shutil.copytree(source, copy / name, ignore=_UNFINISHED)
@@ -46,6 +47,8 @@ def back_up(settings: Settings, target: Path) -> list[str]:
 
 def _copy_database(url: URL, folder: Path) -> None:
     if url.get_backend_name() == "sqlite":
+        if not Path(str(url.database)).exists():
+            raise SommelierError(f"There is no database at {url.database}. Check SOMMELIER_HOME.")
         with closing(sqlite3.connect(str(url.database))) as live:
             try:
                 live.execute("VACUUM INTO ?", [str(folder / "sommelier.db")])

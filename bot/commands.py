@@ -5,15 +5,14 @@ import re
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from bot import replies
-from bot.config import CORPUS
 from bot.messages import Button, Command, Direction, Order, Reply
 from bot.parsing.completion import completions
 from bot.parsing.parser import Parser
 from bot.parsing.tasks import TASKS, take_corpus
 from bot.store.batching import Batched
-from bot.store.database import Pseudonyms
 from bot.store.erasure import forget_person
 from bot.store.models import ActiveModel, active_models, corpus_of
+from bot.store.people import Pseudonyms
 from bot.store.queue import Queue
 from bot.store.standings import favourites, tallies_of
 from bot.store.votes import Votes
@@ -22,15 +21,14 @@ from generation.errors import SommelierError
 from generation.menu import Scale
 from generation.request import Request, Review, with_subject
 from generation.text import fold
+from generation.usual import CORPUS
 
 Outcome = Reply | list[Order]
 
 WORDS = ("flight", *TASKS, "top", "stats", "help", "forget-me")
 _FLIGHT = re.compile(r"\s*flight\b(?:\s+of\b)?", re.IGNORECASE)
-_FREE_TEXT = re.compile(r"""["“”„«]|(?<!\S)['‘]|\bwith\b""", re.IGNORECASE)
 _TAKES = 3
 _INVENTING = ("name", "invent")
-_MOODLESS = ("help", "top", "stats", "forget", "score", "name", "complete")
 _VOTES: dict[str, Direction] = {"up": 1, "down": -1}
 
 
@@ -93,7 +91,7 @@ class Commands:
         flight = _FLIGHT.match(command.content)
         corpus, text = take_corpus(command.content[flight.end() if flight else 0 :], models)
         parser = await self._parser(model := models[corpus])
-        takes = [request := parser.parse(text)]
+        takes = [request := parser.parse(text, command.mood)]
         if flight:
             takes = [with_subject(request, parser.lexicon).again() for _ in range(_TAKES)]
         return await self._queue.add(command, takes, model)
@@ -128,15 +126,6 @@ class Commands:
         if not (parser := self._parsers.get(model)):
             parser = self._parsers[model] = Parser(await self._worker.lexicon(model))
         return parser
-
-
-def with_mood(text: str, mood: str | None) -> str:
-    """For a platform that asks for the mood apart. It goes before any opening, which might have no
-    closing quote, and before any requested words."""
-    if not mood or next(iter(fold(text).split()), "") in _MOODLESS:
-        return text
-    end = found.start() if (found := _FREE_TEXT.search(text)) else len(text)
-    return f"{text[:end]} {mood} {text[end:]}"
 
 
 def _words(command: Command) -> list[str]:

@@ -12,8 +12,6 @@ from generation.errors import SommelierError
 from generation.folder import Shelf
 from generation.options import Options
 
-CORPUS = "wine"
-
 
 class _Section(BaseModel):
     model_config = ConfigDict(

@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 from sqlalchemy import text
 
-from bot.config import CORPUS, Settings
+from bot.config import Settings
 from bot.logs import describe
 from bot.store.database import is_sqlite, open_database
 from bot.store.models import ActiveModel
 from bot.worker.local import connect_worker
 from generation.errors import SommelierError
 from generation.request import Request
+from generation.usual import CORPUS
 
 _DISCORD_PERMISSIONS = 274877992000
 _LEAST_FREE_BYTES = 200e6

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple, Protocol, Self, get_args
 
 from typing_extensions import TypedDict  # pydantic reads no other before Python 3.12
 
+from generation.menu import Sentiment
 from generation.request import Request, Review
 
 Action = Literal["another", "kinder", "harsher", "remove", "up", "down", "agree", "decline"]
@@ -56,6 +57,8 @@ class Command:
     """What was typed, or what was pressed."""
     address: Address
     parent_channel: str | None = None
+    mood: Sentiment | None = None
+    """From a platform that asks for it apart."""
 
 
 @dataclass(frozen=True)

@@ -35,7 +35,7 @@ async def monitored(
 ) -> AsyncIterator[None]:
     async def database_answers() -> bool:
         try:
-            return await asyncio.wait_for(depth(database), _SECONDS_TO_ANSWER) >= 0
+            return await asyncio.wait_for(asyncio.shield(depth(database)), _SECONDS_TO_ANSWER) >= 0
         except (SQLAlchemyError, TimeoutError):
             return False
 

@@ -7,6 +7,7 @@ services:
     env_file: ../.env
     environment:
       SOMMELIER_WORKER__URL: http://worker:8765
+      SOMMELIER_MONITORING__HOST: 0.0.0.0 # for other containers: no port is published
       SOMMELIER_MONITORING__PORT: 9464
       SOMMELIER_MONITORING__JSON_LOGS: "true"
     volumes: ["bot:/data"]
@@ -15,8 +16,7 @@ services:
     healthcheck:
       test: [CMD, python, -c, "import urllib.request as web; web.urlopen('http://127.0.0.1:9464/healthz')"]
     stop_grace_period: 50s
-    # Not for ever: Discord resets a token after a thousand sign-ins in a day.
-    restart: on-failure:20
+    restart: unless-stopped
   worker:
     build: { context: .., dockerfile: deploy/Dockerfile, target: worker }
     environment:

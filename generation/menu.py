@@ -54,6 +54,8 @@ class Place(BaseModel):
 class Menu(BaseModel):
     scale: Scale
     style: Style = Style()
+    goes_by_keywords: bool = False
+    """With no subjects to choose among, a request's own words say what it is about."""
     subjects: dict[str, Subject]
     places: dict[str, Place] = {}
     authors: dict[str, int] = {}
@@ -61,8 +63,3 @@ class Menu(BaseModel):
     @cached_property
     def families(self) -> list[str]:
         return sorted({subject.family for subject in self.subjects.values() if subject.family})
-
-    @property
-    def goes_by_keywords(self) -> bool:
-        """With no subjects to choose among, a request's own words say what it is about."""
-        return len(self.subjects) == 1

@@ -10,6 +10,7 @@ from torch import nn
 
 from generation.errors import SommelierError
 from generation.folder import ModelFolder, PartName
+from generation.usual import CORPUS
 
 
 class Part(nn.Module):
@@ -20,9 +21,11 @@ class Part(nn.Module):
     @classmethod
     def of(cls, model: ModelFolder, name: PartName) -> Self:
         if not (path := model.part(name)):
-            raise SommelierError(
-                f"The {name} engine has not been trained. Run: sommelier train --engine {name}"
+            corpus = model.manifest.corpus
+            command = f"sommelier train --engine {name}" + f" --corpus {corpus}" * (
+                corpus != CORPUS
             )
+            raise SommelierError(f"The {name} engine has not been trained. Run: {command}")
         with safe_open(path, "pt") as file:
             part = cls(cls.About.model_validate_json(file.metadata()["about"]))
         part.load_state_dict(load_file(path))

@@ -114,6 +114,7 @@ def make_brief(request: Request, menu: Menu) -> Brief:
     if not (place or request.author) and subject.origins and family == subject.family:
         place = _draw(subject.origins, rng)
     exact = request.points
+    is_headline = menu.style.headline and request.answered_by == request.engine
     score = rng.randint(*menu.scale.typical[request.sentiment]) if exact is None else exact
     return Brief(
         task=request.task,
@@ -125,7 +126,7 @@ def make_brief(request: Request, menu: Menu) -> Brief:
         author=request.author,
         keywords=request.keywords,
         opening=request.opening,
-        longest=(request.longest or USUAL_LIMIT) if menu.style.headline else None,
+        longest=(request.longest or USUAL_LIMIT) if is_headline else None,
     )
 
 

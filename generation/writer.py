@@ -81,15 +81,18 @@ class Writer:
 
     def load(self, name: EngineName) -> EngineName:
         """Makes an engine ready. Returns the one that will answer in its name."""
-        is_resting = name == "gpt2" and time.monotonic() < self._next_gpt2_attempt
+        needs_gpt2 = name in ("gpt2", "poet")
+        is_resting = needs_gpt2 and time.monotonic() < self._next_gpt2_attempt
         if name not in self._stations and not is_resting:
             try:
                 self._stations[name] = _Station(ENGINES[name].load(self._kit))
             except Exception as error:  # no network, a damaged download, too little memory
-                if name != "gpt2":
+                if not needs_gpt2:
                     raise
                 log.warning("The Markov sommelier stands in for GPT-2. %s", error)
                 self._next_gpt2_attempt = time.monotonic() + _SECONDS_BEFORE_RELOAD
+        if name == "poet" and name not in self._stations:
+            raise SommelierError("A poem needs GPT-2, which could not be loaded. Try again later.")
         return name if name in self._stations else self.load("markov")
 
     def step(self) -> None:

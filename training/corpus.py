@@ -19,14 +19,15 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from filelock import FileLock
 
 from generation.errors import SommelierError
 from generation.text import fold
+from generation.usual import CORPUS
+from training.excerpts import as_taught
 from training.files import replacing
-from training.importing import Import
+from training.importing import Import, on_the_scale
 from training.presets import WINE, Preset
 
 _SUFFIX = ".jsonl.gz"
@@ -56,25 +57,20 @@ class Corpora:
 
     def load(self, name: str) -> pd.DataFrame:
         if not self._path(name).exists():
-            flag = "" if name == "wine" else f" --corpus {name}"
+            flag = "" if name == CORPUS else f" --corpus {name}"
             raise SommelierError(
                 f"There is no {name} corpus yet. Run: sommelier data add FILE{flag}"
             )
         rows, preset = pd.DataFrame(map(json.loads, self._lines(name))), self.preset(name)
         rows = rows.reindex(columns=rows.columns.union(["author", "origin"], sort=False))
         rows["origin"] = [path if isinstance(path, list) else [] for path in rows["origin"]]
-        if preset.ranked:
-            steps = preset.scale.high - preset.scale.low + 1
-            rows["score"] = (np.ceil(rows["score"].rank(pct=True) * steps) - 1).astype(
-                int
-            ) + preset.scale.low
-        return with_one_spelling(rows)
+        return with_one_spelling(on_the_scale(rows, preset))
 
     def add(self, name: str, files: Sequence[Path], preset: Preset | None) -> Imported:
         """All the files or, if one cannot be read, none. With no preset, it is the corpus's own,
         or for a new corpus the one that fits the files."""
         path = self._path(name)
-        known = self.preset(name) if path.exists() or name == "wine" else None
+        known = self.preset(name) if path.exists() or name == CORPUS else None
         source = Import(files, preset or known)
         if known and (known.scale, known.ranked) != (source.preset.scale, source.preset.ranked):
             raise SommelierError(
@@ -142,7 +138,12 @@ def with_one_spelling(rows: pd.DataFrame, preferred: Iterable[str] = ()) -> pd.D
     )
 
 
-def split(rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Training rows and the 1% held back. The text decides, so a row never changes sides."""
-    held_back = rows["text"].map(lambda text: zlib.crc32(fold(text).encode()) % 100 == 0)
-    return rows[~held_back], rows[held_back]
+def split(rows: pd.DataFrame, percent: int = 1) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Training rows and those held back. The text decides, so a row never changes sides."""
+    held_back = rows["text"].map(lambda text: zlib.crc32(fold(text).encode()) % 100 < percent)
+    return rows[~held_back.astype(bool)], rows[held_back.astype(bool)]
+
+
+def divided(rows: pd.DataFrame, preset: Preset) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """A corpus as training sees it, and what it holds back."""
+    return split(as_taught(rows, preset))

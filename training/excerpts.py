@@ -7,7 +7,8 @@ import pandas as pd
 from generation.text import SENTENCE_END, sentences, words
 from training.presets import Preset
 
-_BETWEEN_PHRASES = re.compile(r"(?:[^\w\s'-]|_|\s-|-\s|-$|^-)[\W_]*")
+_WITH = re.compile(r"\bw(?:/|\.? )(?!o\b)", re.IGNORECASE)
+_BETWEEN_PHRASES = re.compile(r"(?!(?<=\d)\.\d)(?:[^\w\s'-]|_|\s-|-\s|-$|^-)[\W_]*")
 
 
 def as_taught(rows: pd.DataFrame, preset: Preset) -> pd.DataFrame:
@@ -32,5 +33,5 @@ def _opening_sentences(text: str, limit: int) -> str:
 
 def _as_sentence(headline: str) -> str:
     """`COSY loft | pool & gym!` becomes `Cosy loft, pool and gym.`"""
-    phrases = _BETWEEN_PHRASES.split(headline.replace("&", " and "))
+    phrases = _BETWEEN_PHRASES.split(_WITH.sub(" with ", headline.replace("&", " and ")))
     return ", ".join(" ".join(p.split()) for p in phrases if p.strip()).capitalize() + "."

@@ -7,13 +7,16 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from generation.errors import SommelierError
 from generation.text import tidy
+from training.excerpts import as_taught
 from training.presets import PRESETS, Preset, recognised
 from training.tables import read_table
 
+_THOUSANDS = r"[1-9]\d{0,2}(?:,\d{3})+(?:\.\d*)?"
 _TAG = re.compile(r"</?(?:a|b|br|div|i|img|input|p|span)\b[^<>]{0,2000}>", re.IGNORECASE)
 
 
@@ -39,7 +42,8 @@ class Import:
         """Once only."""
         preset, joined = self.preset, self._joined()
         for file, first, others in self._files:
-            if missing := [column for column in preset.required if column not in first]:
+            needed = [*preset.required, *preset.insists_on, *([] if preset.join else preset.keep)]
+            if missing := [column for column in dict.fromkeys(needed) if column not in first]:
                 raise SommelierError(f"{file} lacks the columns {', '.join(missing)}.")
             causes, kept = Counter[str](), 0
             for table in chain([first], others):
@@ -72,7 +76,17 @@ class Import:
 
 
 def read_rows(file: Path, preset: Preset) -> pd.DataFrame:
-    return pd.concat(Import([file], preset).rows(), ignore_index=True)
+    """One file by itself, as training would see it."""
+    alone = preset.model_copy(update={"join": None, "keep": {}}) if preset.join else preset
+    rows = pd.concat(Import([file], alone).rows(), ignore_index=True)
+    return as_taught(on_the_scale(rows, preset), preset)
+
+
+def on_the_scale(rows: pd.DataFrame, preset: Preset) -> pd.DataFrame:
+    if not preset.ranked:
+        return rows
+    steps = np.ceil(rows["score"].rank(pct=True) * (preset.scale.high - preset.scale.low + 1))
+    return rows.assign(score=steps.astype(int) + preset.scale.low - 1)
 
 
 def _column(table: pd.DataFrame, name: str | None) -> "pd.Series[str]":
@@ -116,8 +130,14 @@ def _usable(
 
 
 def _mapped(table: pd.DataFrame, preset: Preset) -> pd.DataFrame:
-    used = [preset.text, preset.score, preset.subject, preset.author, *preset.origin]
-    vague = re.compile(preset.vague_origin)
+    used = [preset.text, preset.score, preset.subject, preset.author]
+    scores = _column(table, preset.score)
+    if preset.ranked and (unclear := scores[scores.str.fullmatch(_THOUSANDS)]).size:
+        raise SommelierError(
+            f"{preset.score} has {unclear.iloc[0]}, whose comma may mark thousands or decimals. "
+            "Save the numbers with no thousands separator, and with a decimal point."
+        )
+    vague = preset.vague_origin
     origins = [
         list(dict.fromkeys(place for place in path if pd.notna(place) and not vague.search(place)))
         for path in table.reindex(columns=preset.origin).to_numpy()
@@ -126,7 +146,7 @@ def _mapped(table: pd.DataFrame, preset: Preset) -> pd.DataFrame:
         text=_column(table, preset.text).map(_without_markup, na_action="ignore").astype("str"),
         subject=_column(table, preset.subject) if preset.subject else preset.noun,
         author=_column(table, preset.author),
-        score=pd.to_numeric(_column(table, preset.score).str.replace(",", "."), errors="coerce"),
+        score=pd.to_numeric(scores.str.replace(",", "."), errors="coerce"),
         origin=pd.Series(origins, table.index, object),
     )
 

@@ -39,6 +39,7 @@ def build_lexicon(rows: pd.DataFrame, preset: Preset, inherited: Lexicon | None 
     return Lexicon(
         scale=preset.scale,
         style=preset.style,
+        goes_by_keywords=not preset.subject,
         subjects=subjects,
         places=places,
         authors={name: count for name, count in authors.items() if count >= _ROWS_FOR_A_STYLE},

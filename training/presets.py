@@ -1,5 +1,6 @@
 """How a source table's columns become a corpus. Wine is a preset, not a special case."""
 
+import re
 from collections.abc import Collection, Mapping
 from typing import Any, Self
 
@@ -7,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 
 from generation.errors import SommelierError
 from generation.menu import Scale, Style
+from generation.usual import CORPUS
 from training.tables import column_name
 
 
@@ -40,12 +42,14 @@ class Preset(BaseModel):
     author: str | None = None
     origin: list[str] = []
     """Broad to narrow."""
-    vague_origin: str = "^$"
+    vague_origin: re.Pattern[str] = re.compile("^$")
     """A pattern for catch-all values that name no place."""
     labels: list[str] = []
     """Columns that, with the subject and origin, `FamilyHint.label` is matched against."""
     families: dict[str, FamilyHint] = {}
     """The first that matches wins."""
+    insists_on: list[str] = []
+    """Optional columns that the mapping itself names, and that may therefore be misspelt."""
 
     join: str | None = None
     """A column that the texts share with a second table, which has the `keep` columns."""
@@ -88,7 +92,7 @@ WINE = Preset(
     subject="variety",
     author="taster_name",
     origin=["country", "province", "region_1"],
-    vague_origin=r"\bOther\b|^Vin de |^Port$|^America$",
+    vague_origin=re.compile(r"\bOther\b|^Vin de |^Port$|^America$"),
     labels=["designation"],
     families={
         "sparkling": FamilyHint(
@@ -144,19 +148,29 @@ PRESETS = {
 def configured(mapping: Mapping[str, Any], corpus: str) -> Preset:
     """From a corpus's table in `bot.toml`: maybe a `preset`, and whatever differs from it."""
     changes = dict(mapping)
-    if (name := changes.pop("preset", None)) not in (None, *PRESETS):
+    if (name := changes.pop("preset", "wine" if corpus == CORPUS else None)) not in (
+        None,
+        *PRESETS,
+    ):
         raise SommelierError(f"There is no {name} preset. There are: {', '.join(PRESETS)}.")
     start = PRESETS[name].model_dump() if name else {}
     try:
         match changes.get("scale"):
+            case [low, high] if name and (low, high) == (
+                start["scale"]["low"],
+                start["scale"]["high"],
+            ):
+                del changes["scale"]
             case [int(low), int(high)] if high - low >= 2:
                 changes |= {"scale": _scale(low, high), "bands": {}, "spread": []}
             case [*_]:
                 raise SommelierError(f"corpora.{corpus}.scale needs room for three moods: [1, 5].")
-        return Preset.model_validate(start | changes)
+        preset = Preset.model_validate(start | changes)
     except ValidationError as error:
         fault = error.errors()[0]
         raise SommelierError(f"corpora.{corpus}.{fault['loc'][0]}: {fault['msg']}") from None
+    named = [preset.author] * ("author" in changes) + [*preset.origin] * ("origin" in changes)
+    return preset.model_copy(update={"insists_on": list(filter(None, named))})
 
 
 def recognised(columns: Collection[str]) -> Preset | None:

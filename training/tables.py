@@ -31,8 +31,10 @@ _NOTHING = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None"
 _END_MARK = "\ud800"  # no UTF-8 text has it
 _ROWS_AT_ONCE = 2000
 _LARGEST_WHOLE_FILE = 500_000_000
-_DAMAGE = (OSError, EOFError, ValueError, csv.Error, zlib.error, lzma.LZMAError)
+_DAMAGE = (OSError, EOFError, ImportError, ValueError, csv.Error, zlib.error, lzma.LZMAError)
 _ARCHIVE_DAMAGE = (zipfile.BadZipFile, tarfile.TarError, KeyError, RecursionError)
+
+csv.field_size_limit(50_000_000)
 
 Wanted = Sequence[Collection[str]]
 """Sets of columns. The header is the first row that has all of any one."""
@@ -90,7 +92,7 @@ def _separated(file: IO[bytes], wanted: Wanted) -> Iterator[pd.DataFrame]:
             header = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
             if _is_header(header, wanted):
                 return _under(header, _cells(text, separator), number)
-    raise _no_header(wanted)
+    raise ValueError(f"it does not start like JSON, and {_no_header(wanted)}")
 
 
 def _cells(text: IO[str], separator: str) -> Iterator[list[str]]:

@@ -18,10 +18,9 @@ from generation.gpt2.attribute import Heads
 from generation.gpt2.base import fetch_base, load_tokenizer
 from generation.lexicon import Lexicon
 from training.accents import count_accents
-from training.corpus import split, with_one_spelling
+from training.corpus import divided, with_one_spelling
 from training.curves import save_curves
 from training.examples import Example, encode, scored_examples, training_pass
-from training.excerpts import as_taught
 from training.families import families
 from training.files import CHECKPOINT, workspace_for
 from training.heads import ROWS_NEEDED, fit_heads
@@ -72,7 +71,7 @@ def train(
     """Called again with the same rows and starting point, it carries on from its checkpoint,
     which is kept until `then` has dealt with the new model."""
     parent, base_name = recipe.parent, recipe.base
-    rows, held_back = split(as_taught(rows, recipe.preset))
+    rows, held_back = divided(rows, recipe.preset)
     if len(rows) < _FEWEST_ROWS:
         raise SommelierError(f"Training needs {_FEWEST_ROWS} rows; there are only {len(rows)}.")
 

@@ -11,7 +11,8 @@ from pathlib import Path
 from benchmarks.timing import Table
 from bot.config import load_settings
 from bot.messages import Command, Post, Reaction, Thumb
-from bot.store.database import Pseudonyms, open_database
+from bot.store.database import open_database
+from bot.store.people import Pseudonyms
 from bot.store.queue import Queue
 from bot.store.standings import favourites, tallies_of, wilson
 from bot.store.votes import Votes

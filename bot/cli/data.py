@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bot.cli.shared import AsJson, Config, Corpus, ProgressBars, print_json, settings_for
+from generation.usual import CORPUS
 
 if TYPE_CHECKING:
     from bot.config import Settings
+    from training.presets import Preset
 
 app = typer.Typer(help="Import, download and list corpora.", no_args_is_help=True)
 
@@ -20,11 +22,15 @@ def add(
     files: Annotated[
         list[Path], typer.Argument(help="CSV, JSON, JSON Lines, Parquet or xlsx; - for stdin.")
     ],
-    corpus: Corpus = "wine",
+    corpus: Corpus = CORPUS,
     config: Config = None,
 ) -> None:
     """Add reviews to a corpus. This never changes what the bot serves."""
-    _add(settings_for(context, config), corpus, files)
+    from training.presets import configured
+
+    settings = settings_for(context, config)
+    mapping = settings.corpora.get(corpus)
+    _add(settings, corpus, files, configured(mapping, corpus) if mapping else None)
 
 
 @app.command()
@@ -38,21 +44,19 @@ def fetch(
     import tempfile
 
     from training import fetch as source
+    from training.presets import WINE
 
     settings = settings_for(context, config)
     with tempfile.TemporaryDirectory() as scratch:
         table = source.fetch(
             url or source.KAGGLE, sha256 or source.SHA256, Path(scratch), ProgressBars()
         )
-        _add(settings, "wine", [table])
+        _add(settings, CORPUS, [table], WINE)
 
 
-def _add(settings: "Settings", corpus: str, files: Sequence[Path]) -> None:
+def _add(settings: "Settings", corpus: str, files: Sequence[Path], preset: "Preset | None") -> None:
     from training.corpus import Corpora
-    from training.presets import configured
 
-    mapping = settings.corpora.get(corpus)
-    preset = configured(mapping, corpus) if mapping else None
     result = Corpora(settings.corpus_folder).add(corpus, files, preset)
     print(f"Added {result.added:,} rows. The {corpus} corpus has {result.total:,}.")
     for cause, count in result.skipped.most_common():

@@ -17,6 +17,7 @@ from bot.cli.shared import (
     with_database,
 )
 from generation.errors import SommelierError
+from generation.usual import CORPUS
 
 if TYPE_CHECKING:
     from bot.config import Settings
@@ -74,7 +75,7 @@ def compare(
     config: Config = None,
 ) -> None:
     """Compare a model's writers, or its critic with two baselines, which needs the corpus."""
-    from training.corpus import Corpora, split
+    from training.corpus import Corpora, divided
     from training.evaluation.critics import compare_critics
     from training.evaluation.writers import compare_writers
     from training.importing import read_rows
@@ -84,8 +85,9 @@ def compare(
     if what == "writers":
         table = compare_writers(model, settings.writing.options(), requests, ProgressBars())
     else:
-        rows, held_back = split(corpora.load(model.manifest.corpus))
-        unseen = read_rows(test, corpora.preset(model.manifest.corpus)) if test else held_back
+        preset = corpora.preset(corpus := model.manifest.corpus)
+        rows, held_back = divided(corpora.load(corpus), preset)
+        unseen = read_rows(test, preset) if test else held_back
         if unseen.empty or len(rows) < 100:
             raise SommelierError("That takes a corpus of a few hundred rows.")
         table = compare_critics(model, rows, unseen, glove, ProgressBars())
@@ -98,7 +100,7 @@ def report(
     output: Annotated[Path, typer.Argument(help="The page to write; - for stdout.")] = Path(
         "report.html"
     ),
-    corpus: Corpus = "wine",
+    corpus: Corpus = CORPUS,
     config: Config = None,
 ) -> None:
     """Write one HTML page about a corpus, its active model, and the votes."""

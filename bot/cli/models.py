@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bot.cli.shared import Config, Corpus, settings_for, whoami, with_database
+from generation.usual import CORPUS
 
 if TYPE_CHECKING:
     from sqlalchemy.ext.asyncio import AsyncEngine
@@ -37,7 +38,7 @@ def models(context: typer.Context, config: Config = None) -> None:
 def rollback(
     context: typer.Context,
     version: Annotated[str | None, typer.Argument(help="Default: the previous model.")] = None,
-    corpus: Corpus = "wine",
+    corpus: Corpus = CORPUS,
     config: Config = None,
 ) -> None:
     """Make another model version active. A running bot switches at its next request."""
@@ -55,7 +56,6 @@ def rollback(
 
 async def _versions(settings: "Settings", database: "AsyncEngine") -> dict[str, "Manifest"]:
     """A new house model takes its place in the history first."""
-    from bot.config import CORPUS
     from bot.store.models import ActiveModel
 
     active = ActiveModel(database, CORPUS)

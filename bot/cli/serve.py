@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from bot.cli.shared import Config, settings_for, with_database
+from bot.cli.shared import Config, settings_for
 
 app = typer.Typer()
 
@@ -44,15 +44,15 @@ def backup(
     import time
 
     from bot.backup import back_up
-    from bot.store.models import active_models
 
     settings, target = (
         settings_for(context, config),
         folder or Path(time.strftime("sommelier-%Y%m%d-%H%M%S")),
     )
-    with_database(settings, active_models)  # so that a wrong address is explained
     left_out = back_up(settings, target)
     print(f"Wrote {target}. It leaves out:", *left_out, sep="\n- ")
+    if settings.database.url:
+        print("To restore it, its database must also go back to where database.url points.")
 
 
 @app.command()
@@ -67,4 +67,5 @@ def worker(
 
     from bot.worker.server import worker_app
 
-    web.run_app(worker_app(settings_for(context, config)), host=host, port=port, access_log=None)
+    server = worker_app(settings_for(context, config), exit_if_hung=True)
+    web.run_app(server, host=host, port=port, access_log=None)

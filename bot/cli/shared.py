@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 import typer
 
 from generation.errors import SommelierError
+from generation.usual import CORPUS
 
 if TYPE_CHECKING:
     from sqlalchemy.ext.asyncio import AsyncEngine
@@ -76,7 +77,7 @@ def with_database(
 
 
 def with_active(
-    settings: "Settings", use: Callable[["ActiveModel"], Awaitable[Result]], corpus: str = "wine"
+    settings: "Settings", use: Callable[["ActiveModel"], Awaitable[Result]], corpus: str = CORPUS
 ) -> Result:
     from bot.store.models import ActiveModel
 
@@ -85,7 +86,6 @@ def with_active(
 
 def serving(settings: "Settings") -> dict[str, "ModelFolder"]:
     """The active model of each corpus that has one."""
-    from bot.config import CORPUS
     from bot.store.models import ActiveModel, active_models
 
     shelf = settings.shelf
@@ -99,7 +99,7 @@ def serving(settings: "Settings") -> dict[str, "ModelFolder"]:
     return {corpus: shelf.open(model) for corpus, model in with_database(settings, look_up).items()}
 
 
-def active_model(settings: "Settings", corpus: str = "wine") -> "ModelFolder":
+def active_model(settings: "Settings", corpus: str = CORPUS) -> "ModelFolder":
     if not (model := serving(settings).get(corpus)):
         raise SommelierError(f"There is no {corpus} model. Run: sommelier train --corpus {corpus}")
     return model

@@ -18,6 +18,7 @@ from bot.cli.shared import (
     with_database,
 )
 from generation.errors import SommelierError
+from generation.usual import CORPUS
 
 app = typer.Typer()
 
@@ -25,7 +26,7 @@ app = typer.Typer()
 @app.command()
 def train(
     context: typer.Context,
-    corpus: Corpus = "wine",
+    corpus: Corpus = CORPUS,
     engine: Annotated[
         Literal["gpt2", "lstm", "seq2seq", "critic", "names"],
         typer.Option(help="gpt2 comes with the Markov chain; the others are trained one by one."),
@@ -62,8 +63,10 @@ def train(
     """Train a model on a corpus. If stopped, run it again to resume."""
     import pandas as pd
 
-    from training.corpus import Corpora, split
-    from training.excerpts import as_taught
+    from bot.commands import WORDS
+    from bot.learning.admin import ADMIN_WORDS
+    from bot.parsing.parser import Parser
+    from training.corpus import Corpora, divided
 
     if (base or starters) and engine != "gpt2":
         raise SommelierError("--base and --starters are for the gpt2 engine.")
@@ -76,18 +79,22 @@ def train(
         corpora.preset(corpus),
     )
     active = serving(settings).get(corpus)
+    if not active and (
+        corpus in (*WORDS, *ADMIN_WORDS) or Parser(active_model(settings).lexicon).knows(corpus)
+    ):
+        raise SommelierError(f"“{corpus}” already means something in a request. Use another name.")
 
     from generation.folder import ModelFolder
     from training import train as training
     from training.gate import Verdict, gate
     from training.loop import Schedule
-    from training.parts.study import Wishes
+    from training.parts.study import Plan
     from training.parts.train import train_part
 
     def activate_if_good(model: ModelFolder, verdict: Verdict | None = None) -> None:
         print(f"Wrote {model.path}", flush=True)
         if active and not verdict:
-            verdict = gate(model, active, split(as_taught(rows, preset))[1], progress)
+            verdict = gate(model, active, divided(rows, preset)[1], progress)
         passed, reason = (verdict.passed, verdict.reason) if verdict else (True, "it is the first")
         if passed or not active:
             with_active(settings, lambda store: store.activate(model.version, reason), corpus)
@@ -102,9 +109,9 @@ def train(
         recipe = training.Recipe(corpus, preset, Schedule(passes or 1, minutes), start, starters)
         training.train(rows, recipe, *places, progress, activate_if_good)
     else:
-        wishes = Wishes(engine, passes, minutes, fresh, author, without_names)
+        plan = Plan(engine, passes, minutes, fresh, author, without_names)
         start = active_model(settings, corpus)
-        activate_if_good(*train_part(rows, preset, wishes, start, *places, progress))
+        activate_if_good(*train_part(rows, preset, plan, start, *places, progress))
 
 
 @app.command()
@@ -114,7 +121,6 @@ def retrain(context: typer.Context, as_json: AsJson = False, config: Config = No
 
     from sqlalchemy.ext.asyncio import AsyncEngine
 
-    from bot.config import CORPUS
     from bot.learning.retraining import Retraining, TooFewVotes
     from bot.learning.wording import result
     from bot.store.models import ActiveModel

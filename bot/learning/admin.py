@@ -23,6 +23,7 @@ from bot.store.standings import tallies_of
 from bot.worker.client import WorkerClient
 from generation.lesson import RunState
 
+ADMIN_WORDS = ("retrain", "status", "cancel", "models", "rollback")
 _SECONDS_BETWEEN_EDITS = 15
 _MODELS_LISTED = 8
 
@@ -43,10 +44,8 @@ class Admin:
             return (
                 [command.content.action] if command.content.action in ("agree", "decline") else None
             )
-        match words := command.content.lower().split():
-            case ["retrain" | "status" | "cancel" | "models" | "rollback"] | ["rollback", _]:
-                return words
-        return None
+        first, *rest = words = command.content.lower().split() or [""]
+        return words if first in ADMIN_WORDS and len(rest) <= (first == "rollback") else None
 
     async def resume(self, chat: Chat) -> Callable[[], None]:
         """Call before the chat connects. Returns what reports on an earlier run's retrains."""

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple, TypeVar
 from sqlalchemy import Row, func, select
 from sqlalchemy.ext.asyncio import AsyncEngine
 
-from bot.config import CORPUS
 from bot.store.schema import activations, reactions, requests, reviews
 from bot.store.standings import votes_where
 from generation.lesson import LIKED, Rated
+from generation.usual import CORPUS
 
 Key = TypeVar("Key", bound=Hashable)
 

@@ -11,7 +11,7 @@ from dataclasses import asdict
 from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.ext.asyncio import AsyncEngine
 
-from bot.config import CORPUS, Settings
+from bot.config import Settings
 from bot.learning.lessons import Gathered, gather
 from bot.messages import Spot
 from bot.store.models import ActiveModel
@@ -21,6 +21,7 @@ from bot.worker.client import WorkerClient
 from generation.errors import SommelierError
 from generation.lesson import Lesson, RunState
 from generation.request import Request
+from generation.usual import CORPUS
 
 log = logging.getLogger(__name__)
 

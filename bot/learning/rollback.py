@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 from sqlalchemy.ext.asyncio import AsyncEngine
 
-from bot.config import CORPUS
 from bot.store.models import ActiveModel
 from bot.store.retrains import Retrains
 from generation.errors import SommelierError
 from generation.folder import Manifest
+from generation.usual import CORPUS
 
 
 async def roll_back(

@@ -7,11 +7,11 @@ from typing import Any
 from bot.parsing.names import Names, Term, Vocabulary
 from bot.parsing.points import take_points
 from bot.parsing.tasks import TASKS, take_task
-from bot.parsing.words import ENGINES
+from bot.parsing.words import ENGINES, FORMS
 from generation.abuse import REFUSAL, is_abusive
 from generation.errors import SommelierError
 from generation.lexicon import Lexicon
-from generation.menu import SENTIMENTS
+from generation.menu import SENTIMENTS, Sentiment
 from generation.request import LONGEST_KEYWORD, MOST_KEYWORDS, Request
 from generation.text import WORD, fold, tidy
 
@@ -20,11 +20,10 @@ LONGEST_OPENING = 300
 _MOST_WORDS = 40
 _QUOTED = re.compile(r"""["“”„«](.*)["“”»]|["“”„«](.*)|(?<!\S)['‘](.+)'(?!\S)""")
 _CLAUSE = re.compile(r"\b(with|from|like|in the style of)\b", re.IGNORECASE)
-_PLAINEST = re.compile(rf"\b(?:{'|'.join([*SENTIMENTS, *ENGINES])})\b", re.IGNORECASE)
+_PLAINEST = re.compile(rf"\b(?:{'|'.join([*SENTIMENTS, *ENGINES, *FORMS])})\b", re.IGNORECASE)
 _LIMIT = re.compile(
     r"(?:\b(?:up to|in|within|at most|max)\s+)?(\d{1,9})\s*char(?:acter)?s?\b", re.IGNORECASE
 )
-_CAPITALISED = re.compile(r"\b[A-Z][\w'-]+(?: [A-Z][\w'-]+){0,2}")
 _KEYWORD = re.compile(rf"{WORD.pattern}(?:[ -]{WORD.pattern})*")
 _NOUNS = {
     "subject": "wine",
@@ -42,22 +41,30 @@ class Parser:
         self.lexicon = lexicon
         self._names = Vocabulary(lexicon)
 
-    def parse(self, text: str) -> Request:
+    def parse(self, text: str, mood: Sentiment | None = None) -> Request:
         """Raises SommelierError with a reply for the asker."""
         word, rest = take_task(text)
+        if word in ("score", "name", "complete"):  # free text, where a mood would be more of it
+            request = TASKS[word](rest, self)
+            return (
+                request.again(task="review", sentiment=mood)
+                if mood and word == "complete"
+                else request
+            )
+        # In front, where an opening with no closing quote cannot swallow it.
+        rest = f"{mood} {rest}" if mood else rest
         if word:
             return TASKS[word](rest, self)
-        request = self.parse_wishes(text)
-        return request if request.task == "review" else TASKS["poem"](text, self)
+        request = self.parse_wishes(rest)
+        return request if request.task == "review" else TASKS["poem"](rest, self)
+
+    def knows(self, word: str) -> bool:
+        return all(term.kind != "unknown" and not term.typos for term in self._read(word))
 
     def named_subject(self, text: str) -> str | None:
-        """The first that free text names, with a capital and no typo."""
-        for name in _CAPITALISED.findall(text):
-            for term in self._read(name):
-                is_word = name.lower() in self.lexicon.ordinary
-                if term.kind == "subject" and not term.typos and not is_word:
-                    return term.value
-        return None
+        """The first that free text names with no typo. `melon` is taken for a flavour."""
+        named = (t.value for t in self._read(text) if t.kind == "subject" and not t.typos)
+        return next((name for name in named if name.lower() not in self.lexicon.ordinary), None)
 
     def parse_wishes(self, text: str) -> Request:
         if len(text) > LONGEST_REQUEST:
@@ -65,7 +72,7 @@ class Parser:
         opening, text = _take_opening(tidy(text))
         text = text.replace("👍", " positive ").replace("👎", " negative ")
         longest, text = _take_limit(text) if self.lexicon.style.headline else (None, text)
-        points, text = take_points(text, self.lexicon.scale)
+        points, text = take_points(text, self.lexicon.scale, self.lexicon.goes_by_keywords)
         if len(fold(text).split()) > _MOST_WORDS:
             raise SommelierError("That is a lot of words. Put an opening in double quotes.")
         read = self._read_keywords if self.lexicon.goes_by_keywords else self._read_clauses
@@ -88,6 +95,8 @@ class Parser:
 
     def parse_arguments(self, arguments: Sequence[str]) -> Request:
         """A shell strips the quotes from an opening, but keeps it in one piece."""
+        if [word.lower() for word in arguments[:1]] == ["complete"] and " " in arguments[-1]:
+            return self.parse(f'{" ".join(arguments[:-1])} "{arguments[-1]}"')
         try:
             return self.parse(" ".join(arguments))
         except SommelierError:
@@ -100,7 +109,11 @@ class Parser:
     def _read_keywords(self, text: str) -> tuple[list[Term], tuple[str, ...]]:
         """All but the plainest words of the grammar may be what the review is to be about."""
         terms = [term for word in _PLAINEST.findall(text) for term in self._read(word)]
-        parts = re.split(r"[,;&]|\b(?:and|with)\b", _PLAINEST.sub(",", text), flags=re.IGNORECASE)
+        *start, last = _PLAINEST.sub(",", text).strip(" ,.!").split() or [""]
+        mood = [term for term in self._read(last) if term.kind == "sentiment" and not term.typos]
+        terms += mood
+        rest = " ".join(start if mood else [*start, last])
+        parts = re.split(r"[,;&]|\b(?:and|with)\b", rest, flags=re.IGNORECASE)
         return terms, tuple(dict.fromkeys(_keyword(part) for part in parts if part.strip(" .!")))
 
     def _read_clauses(self, text: str) -> tuple[list[Term], tuple[str, ...]]:
@@ -210,8 +223,8 @@ def _keyword(typed: str) -> str:
     keyword = re.sub(r"^(?:an?|the|some) ", "", tidy(typed).lower())
     if len(keyword) > LONGEST_KEYWORD or not _KEYWORD.fullmatch(keyword):
         raise SommelierError(
-            f"After “with”, give words or short phrases, up to {LONGEST_KEYWORD} letters each, "
-            "with commas between them."
+            f"Give words or short phrases to use, up to {LONGEST_KEYWORD} letters each, with no "
+            "digits and with commas between them."
         )
     return keyword
 

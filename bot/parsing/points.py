@@ -16,12 +16,16 @@ _SCORE = re.compile(
 )
 
 
-def take_points(text: str, scale: Scale) -> tuple[int | None, str]:
+def take_points(text: str, scale: Scale, needs_unit: bool = False) -> tuple[int | None, str]:
     """The score, if there is one, and the text without it."""
-    scores = {_score(match, scale) for match in _SCORE.finditer(text)}
+
+    def counts(match: re.Match[str]) -> bool:
+        return not (needs_unit and match[0] == match["points"])
+
+    scores = {_score(match, scale) for match in _SCORE.finditer(text) if counts(match)}
     if len(scores) > 1:
         raise SommelierError("One score at a time, please.")
-    return next(iter(scores), None), _SCORE.sub(" ", text)
+    return next(iter(scores), None), _SCORE.sub(lambda m: " " if counts(m) else m[0], text)
 
 
 def _score(match: re.Match[str], scale: Scale) -> int:

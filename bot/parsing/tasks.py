@@ -2,19 +2,19 @@
 
 import re
 from collections.abc import Callable, Container
-from contextlib import suppress
 from typing import Protocol
 
-from bot.config import CORPUS
 from generation.abuse import REFUSAL, is_abusive
 from generation.errors import SommelierError
 from generation.lexicon import Lexicon
 from generation.request import LONGEST_TYPED_TEXT, Request
 from generation.text import fold, tidy
+from generation.usual import CORPUS
 
 _LONGEST_HALF = 500
 _LONGEST_LETTERS = 12
 _ENGINE = re.compile(r"^(seq2seq|lstm|markov|gpt2)\b|\b(seq2seq|lstm|markov|gpt2)$", re.IGNORECASE)
+_A_SCORE = re.compile(r"\d\s*(?:points?|pts?|stars?)\b", re.IGNORECASE)
 _IN_QUOTES = re.compile(r"""([^"“”]*)["“](.*)["”]([^"“”]*)""")
 
 
@@ -38,8 +38,15 @@ def _complete(text: str, grammar: Grammar) -> Request:
     """Around quotes may stand the usual wishes. Without quotes, only an engine may."""
     text, wishes = _typed(text, _LONGEST_HALF, "complete Ripe cherry and"), Request()
     if quoted := _IN_QUOTES.fullmatch(text):
-        with suppress(SommelierError):  # then the quotes are part of the text
-            wishes, text = grammar.parse_wishes(f"{quoted[1]} {quoted[3]}"), quoted[2]
+        outside = f"{quoted[1]} {quoted[3]}"
+        try:
+            wishes = grammar.parse_wishes(outside)
+        except SommelierError:
+            if _A_SCORE.search(outside):
+                raise
+        # Otherwise the quotes are part of the text.
+        if not outside.strip() or any(wishes.model_dump(exclude_unset=True).values()):
+            text = quoted[2]
     elif engine := _ENGINE.search(text):
         wishes, text = grammar.parse_wishes(engine[0]), _ENGINE.sub("", text, count=1)
     opening = _typed(re.sub(r"\.{3}\s*$", "", text), _LONGEST_HALF, "complete Ripe cherry and")

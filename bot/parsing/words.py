@@ -20,7 +20,10 @@ ENGINES: dict[WriterName, str] = {
     "seq2seq": "seq2seq",
 }
 
-FORMS = {"haiku": "haiku", "couplet": "couplet, rhyme, rhyming, rhyming couplet"}
+FORMS = {
+    "haiku": "haiku, poem",
+    "couplet": "couplet, rhyme, rhyming, rhyming couplet, rhyming poem, couplet poem, poem couplet",
+}
 
 FILLERS = (
     "a, an, the, and, of, for, me, my, some, please, pour, give, write, review, note, "

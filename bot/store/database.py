@@ -1,20 +1,16 @@
-"""Opens the database, brings its schema up to date, and hashes people's ids."""
+"""Opens the database, of either kind, and brings its schema up to date."""
 
-import hmac
-import re
-import secrets
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
-from pathlib import Path
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import Any
 
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
 from filelock import FileLock, Timeout
-from sqlalchemy import Connection, Table, event, func, make_url, select, text
+from sqlalchemy import URL, Connection, Table, event, func, make_url, select, text
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.exc import SQLAlchemyError
+from sqlalchemy.exc import ArgumentError, SQLAlchemyError
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, create_async_engine
 
 from bot.config import Settings
@@ -25,7 +21,7 @@ _BOT_LOCK = 0x534F4D4D
 
 @asynccontextmanager
 async def open_database(settings: Settings) -> AsyncIterator[AsyncEngine]:
-    engine = _engine(settings.database_url)
+    engine = _engine(settings)
     try:
         try:
             with FileLock(settings.home / "migration.lock"):
@@ -41,31 +37,35 @@ async def open_database(settings: Settings) -> AsyncIterator[AsyncEngine]:
         await engine.dispose()
 
 
-def _engine(address: str) -> AsyncEngine:
-    kind = re.match(r"(sqlite)(?:\+aiosqlite)?:///[^:]|(postgres)(?:ql)?(?:\+psycopg)?://", address)
-    if not kind:
-        raise SommelierError(
-            "database.url must look like sqlite:////path/to/sommelier.db or postgresql://host/name"
-        )
+def database_url(settings: Settings) -> URL:
+    with suppress(ArgumentError, ValueError):
+        url = make_url(settings.database_url)
+        if url.drivername in ("postgres", "postgresql", "postgresql+psycopg"):
+            return url.set(drivername="postgresql+psycopg")
+        if url.drivername in ("sqlite", "sqlite+aiosqlite") and (url.database or ":")[0] != ":":
+            return url.set(drivername="sqlite+aiosqlite")
+    raise SommelierError(
+        "database.url must look like sqlite:////path/to/sommelier.db or postgresql://host/name"
+    )
+
+
+def _engine(settings: Settings) -> AsyncEngine:
+    url = database_url(settings)
     try:
         # One connection. SQLite has one writer at a time, and queueing beats polling for its
         # lock; in either database, running totals are safe only while transactions take turns.
         engine = create_async_engine(
-            make_url(address).set(
-                drivername="sqlite+aiosqlite" if kind[1] else "postgresql+psycopg"
-            ),
+            url,
             pool_size=1,
             max_overflow=0,
-            pool_pre_ping=not kind[1],
+            pool_pre_ping=url.get_backend_name() != "sqlite",
             hide_parameters=True,  # errors are logged, and parameters hold reply addresses
         )
     except ImportError:
         raise SommelierError(
             "PostgreSQL needs the postgres extra: pip install '.[postgres]'"
         ) from None
-    except ValueError:
-        raise SommelierError("database.url has a port that is not a number.") from None
-    if kind[1]:
+    if is_sqlite(engine):
         event.listen(engine.sync_engine, "connect", _configure_sqlite)
     return engine
 
@@ -119,7 +119,7 @@ async def only_bot(settings: Settings) -> AsyncIterator[None]:
             stack.enter_context(FileLock(settings.home / "run.lock", blocking=False))
         except Timeout:
             raise taken from None
-        if not is_sqlite(engine := _engine(settings.database_url)):
+        if not is_sqlite(engine := _engine(settings)):
             stack.push_async_callback(engine.dispose)
             holding = engine.execution_options(isolation_level="AUTOCOMMIT").connect()
             try:
@@ -129,17 +129,3 @@ async def only_bot(settings: Settings) -> AsyncIterator[None]:
             if not await connection.scalar(select(func.pg_try_advisory_lock(_BOT_LOCK))):
                 raise taken
         yield
-
-
-class Pseudonyms:
-    """The key is kept beside the database, so that a copy of the database names nobody."""
-
-    def __init__(self, home: Path) -> None:
-        path = home / "people.key"
-        if not path.exists() or not path.stat().st_size:
-            path.touch(mode=0o600)
-            path.write_text(secrets.token_hex(32))
-        self._key = path.read_bytes()
-
-    def of(self, platform: str, user: str) -> str:
-        return hmac.digest(self._key, f"{platform}:{user}".encode(), "sha256").hex()[:32]

@@ -11,7 +11,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 from bot.config import Limits
 from bot.messages import Address, Command, Order, Post
 from bot.store.batching import Batched, batched_write, persistently
-from bot.store.database import Pseudonyms
+from bot.store.people import Pseudonyms
 from bot.store.schema import requests, reviews
 from bot.store.standings import recount
 from generation.errors import SommelierError

@@ -12,7 +12,8 @@ from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 from bot.messages import Direction, Post, Reaction, Thumb, Thumbs
 from bot.store.batching import Batched, persistently
-from bot.store.database import Pseudonyms, is_sqlite, upsert
+from bot.store.database import is_sqlite, upsert
+from bot.store.people import Pseudonyms
 from bot.store.schema import forgotten, reactions, requests, reviews
 from bot.store.standings import recount, votes_where
 

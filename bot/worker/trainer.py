@@ -8,12 +8,13 @@ import threading
 import time
 from pathlib import Path
 
-from bot.config import CORPUS, Settings
+from bot.config import Settings
 from bot.logs import configure_logging, describe
 from bot.worker.child import exit_with_parent
 from bot.worker.runs import CANCEL, LESSON, STATE
 from generation.errors import SommelierError
 from generation.lesson import Lesson, RunState
+from generation.usual import CORPUS
 from training.files import only_trainer, replacing
 
 log = logging.getLogger(__name__)

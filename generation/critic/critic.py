@@ -22,7 +22,7 @@ _LEAST_EFFECT = 0.04
 _LEAST_TYPICAL = 0.6
 
 
-class Training(BaseModel):
+class Description(BaseModel):
     words: list[str]
     readers: int
     mean: float
@@ -33,7 +33,7 @@ class Training(BaseModel):
     """Each with its lowest score, in rising order."""
 
 
-class Verdict(BaseModel):
+class Opinion(BaseModel):
     points: float
     band: str
     is_tasting_note: bool
@@ -55,10 +55,10 @@ def terms_of(tokens: Sequence[str]) -> dict[int, tuple[str, ...]]:
 
 
 class Critic(Part):
-    About = Training
-    about: Training
+    About = Description
+    about: Description
 
-    def __init__(self, about: Training) -> None:
+    def __init__(self, about: Description) -> None:
         super().__init__()
         self.about = about
         self._numbers = {word: number for number, word in enumerate(about.words, start=1)}
@@ -76,7 +76,7 @@ class Critic(Part):
         return [name for name, lowest in self.about.bands.items() if points + 0.5 >= lowest][-1]
 
     @torch.inference_mode()
-    def judge(self, texts: Sequence[str]) -> list[Verdict]:
+    def judge(self, texts: Sequence[str]) -> list[Opinion]:
         said = [tokens_of(text) for text in texts]
         opinions = torch.zeros(len(said))
         for places in of_equal_length(said, 128):
@@ -84,7 +84,7 @@ class Critic(Part):
             opinions[places] = torch.stack([reader(numbers) for reader in self.readers]).mean(0)
         return list(map(self._verdict, said, opinions.tolist()))
 
-    def _verdict(self, tokens: list[str], readers_opinion: float) -> Verdict:
+    def _verdict(self, tokens: list[str], readers_opinion: float) -> Opinion:
         about, linear, terms = self.about, self.linear.numpy(), terms_of(tokens)
         effects = linear[list(terms)] / len(terms) ** 0.5
         opinion = float(effects.sum() + linear[-2] * relative_length(len(tokens)) + linear[-1])
@@ -100,7 +100,7 @@ class Critic(Part):
                     counted[word] += about.deviation * effect / len(telling)
         ranked = sorted(counted, key=lambda word: -abs(counted[word]))
         typical = self.typical.numpy()[self.number([t for t in tokens if t.isalpha()])]
-        return Verdict(
+        return Opinion(
             points=points,
             band=self.band(points),
             is_tasting_note=bool(np.sum(typical - _LEAST_TYPICAL) > 0),

@@ -89,3 +89,8 @@ async def test_a_bot_with_no_models_retrains_and_rolls_back_on_a_worker_elsewher
         async with aiohttp.ClientSession(server.make_url("/")) as web:
             assert [(await web.get(path)).status for path in ("/healthz", "/models")] == [200, 401]
     assert not (tmp_path / "bot" / "models").exists()
+
+
+def test_a_backup_of_the_wrong_home_is_refused(tmp_path):
+    done = sommelier("backup", tmp_path / "copy", ok=False, SOMMELIER_HOME=tmp_path / "typo")
+    assert "no database" in done.stderr and not (tmp_path / "copy").exists()

@@ -6,6 +6,7 @@ from bot.parsing.parser import Parser
 from generation.errors import SommelierError
 from generation.request import Request, make_brief
 from generation.text import fold
+from training.presets import PRESETS
 
 
 @pytest.fixture(scope="module")
@@ -30,6 +31,9 @@ NEGATIVE = {"sentiment": "negative"}
         ("bad merlot couplet", MERLOT | NEGATIVE | {"task": "couplet"}),
         ("score: 90% Merlot, with “tar”", {"task": "score", "opening": "90% Merlot, with “tar”"}),
         ('score "Thin."', {"task": "score", "opening": "Thin."}),
+        ('complete The "best" wine', {"task": "complete", "opening": 'The "best" wine'}),
+        ("complete this merlot is", MERLOT | {"task": "complete", "opening": "this merlot is"}),
+        ("merlot poem", MERLOT | {"task": "haiku"}),
         ("name gr", {"task": "name", "opening": "gr"}),
         ("invent a bad merlot", NEGATIVE | {"task": "invent", "family": "red"}),
         ("complete This Syrah has…", SYRAH | {"task": "complete", "opening": "This Syrah has"}),
@@ -128,6 +132,7 @@ def test_what_people_type(parser, text, meaning):
         ("score " + "ripe " * 500, "2,000 characters"),
         ("score Sh1t wine", "won't write"),
         ("complete seq2seq", "needs a text"),
+        ('complete 150 points "Ripe"', "Points run"),
         ("name 4", "first letters"),
         ("poem merlot markov", "only GPT-2"),
         ("poem haiku couplet", "One form"),
@@ -194,3 +199,31 @@ def test_an_opening_survives_the_shell(parser):
     assert parser.parse_arguments(["syrah", "with", "smoked meat"]).keywords == ("smoked meat",)
     with pytest.raises(SommelierError, match="banana"):
         parser.parse_arguments(["pinot banana", "negative"])
+
+
+@pytest.mark.parametrize(
+    ("text", "meaning"),
+    [
+        ("wine glass awful", NEGATIVE | {"keywords": ("wine glass",)}),
+        ("negative belt, red", NEGATIVE | {"keywords": ("belt", "red")}),
+        ("poem belt couplet", {"task": "couplet", "keywords": ("belt",)}),
+        (
+            "pool 2 stars up to 30 characters",
+            NEGATIVE | {"keywords": ("pool",), "points": 2, "in_stars": True, "longest": 30},
+        ),
+    ],
+)
+def test_a_corpus_with_no_subjects_takes_keywords(house, text, meaning):
+    listings = PRESETS["listings"]
+    changes = {"goes_by_keywords": True, "scale": listings.scale, "style": listings.style}
+    parser = Parser(house.lexicon.model_copy(update=changes))
+    assert understood(parser, text) == meaning
+    with pytest.raises(SommelierError, match="no digits"):
+        parser.parse("2 bedrooms")
+
+
+def test_a_mood_given_apart_never_becomes_typed_text(parser):
+    for text in ('merlot "It is', "complete It is", "score It is"):
+        assert parser.parse(text, "negative").opening == "It is"
+    assert parser.parse("complete It is", "negative").sentiment == "negative"
+    assert parser.parse_arguments(["complete", "merlot", "It is"]).opening == "It is"

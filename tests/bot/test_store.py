@@ -15,8 +15,9 @@ from sqlalchemy import create_engine, event
 
 from bot.config import Limits, Settings
 from bot.messages import Command, Post, Reaction, Thumb
-from bot.store.database import Pseudonyms, open_database
+from bot.store.database import open_database
 from bot.store.models import ActiveModel
+from bot.store.people import Pseudonyms
 from bot.store.queue import Queue
 from bot.store.schema import metadata
 from bot.store.standings import favourites, tallies_of, wilson

@@ -83,7 +83,10 @@ def test_an_engine_that_crashes_fails_its_requests_and_starts_afresh(tiny_model,
 
 
 def test_markov_stands_in_when_gpt2_cannot_be_had(tiny_model, tmp_path):
-    review = pour(Writer(edited_copy(tiny_model, tmp_path / "model", base=str(tmp_path))))
+    writer = Writer(edited_copy(tiny_model, tmp_path / "model", base=str(tmp_path)))
+    with pytest.raises(SommelierError, match="poem needs GPT-2"):
+        pour(writer, task="haiku")
+    review = pour(writer)
     assert (review.engine, review.notice) == ("markov", STAND_IN_NOTICE)
 
 

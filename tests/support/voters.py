@@ -6,7 +6,8 @@ import uuid
 
 from bot.config import Settings
 from bot.messages import Command, Post
-from bot.store.database import Pseudonyms, open_database
+from bot.store.database import open_database
+from bot.store.people import Pseudonyms
 from bot.store.queue import Queue
 from bot.store.votes import Votes
 from generation.request import Request

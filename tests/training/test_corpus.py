@@ -230,13 +230,15 @@ def test_memory_stays_flat_as_a_file_grows(corpora, tmp_path):
 
 def test_headlines_are_ranked_and_taught_as_sentences(corpora, add):
     rows = "".join(
-        f"COSY loft {'ABCDE'[n]} | pool & gym!!,{rate}\n"
+        f"COSY loft {'ABCDE'[n]} | 1.5 baths w/ pool & gym!!,{rate}\n"
         for n, rate in enumerate([9, 0.1, 2, 30, 1])
     )
     add(f"Name,Reviews per month\n{rows}No reviews,\n", name="flats", preset=None)
     taught = as_taught(corpora.load("flats"), corpora.preset("flats"))
     assert taught["score"].tolist() == [4, 1, 3, 5, 2]
-    assert taught["text"][1] == "Cosy loft b, pool and gym."
+    assert taught["text"][1] == "Cosy loft b, 1.5 baths with pool and gym."
+    with pytest.raises(SommelierError, match="1,200, whose comma"):
+        add("name;reviews_per_month\nA loft;1,200\n", name="flats", preset=None)
 
 
 @pytest.mark.parametrize(
@@ -244,6 +246,7 @@ def test_headlines_are_ranked_and_taught_as_sentences(corpora, add):
     [
         ({"preset": "ebay"}, "no ebay preset"),
         ({"text": "Body"}, "corpora.mine.score"),
+        ({"preset": "wine", "vague_origin": "("}, "corpora.mine.vague_origin"),
         ({"preset": "amazon", "colour": 1}, "corpora.mine.colour"),
         ({"preset": "amazon", "scale": [0, 1]}, "three moods"),
     ],
@@ -260,3 +263,9 @@ def test_any_scale_is_shared_out_among_the_moods(low, span):
         range(low, low + span + 1)
     )
     assert all(scale.sentiment(n) == mood for mood, ends in scale.typical.items() for n in ends)
+
+
+def test_a_misspelt_optional_column_is_named_and_a_huge_cell_is_no_trouble(add):
+    with pytest.raises(SommelierError, match="lacks the columns critik"):
+        add(CLEAN, preset=configured({"author": "Critik"}, "wine"))
+    assert add(SOURCE.assign(notes="x" * 140_000).to_csv()).added == 12

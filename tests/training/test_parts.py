@@ -13,7 +13,7 @@ from training.evaluation.critics import compare_critics
 from training.examples import Example
 from training.loop import Course, Schedule, fit
 from training.parts.embeddings import from_glove, from_gpt2
-from training.parts.study import Wishes
+from training.parts.study import Plan
 from training.parts.train import train_part
 from training.presets import WINE
 
@@ -24,11 +24,9 @@ def quiet(*_):
 
 @pytest.fixture
 def teach(tmp_path):
-    def teach_part(model, rows, name, **wishes):
+    def teach_part(model, rows, name, **plan):
         shelf = Shelf(tmp_path / "models")
-        return train_part(
-            rows, WINE, Wishes(name, **wishes), model, shelf, tmp_path / "runs", quiet
-        )
+        return train_part(rows, WINE, Plan(name, **plan), model, shelf, tmp_path / "runs", quiet)
 
     return teach_part
 
@@ -66,8 +64,8 @@ def test_thirty_rows_do_not_replace_the_house_critic(teach, house, corpus):
 
 
 def test_an_lstm_learns_one_author_from_nothing_without_grapes(teach, tiny_model, corpus):
-    wishes = {"author": "taster alpha", "without_names": True, "passes": 3}
-    model, _ = teach(tiny_model, corpus, "lstm", **wishes)
+    plan = {"author": "taster alpha", "without_names": True, "passes": 3}
+    model, _ = teach(tiny_model, corpus, "lstm", **plan)
     assert model.manifest.metrics["lstm_error"] < 3.2
     assert not set("PRü") & set(CharNet.of(model, "lstm").about.alphabet)
     with pytest.raises(SommelierError, match="It has: Taster Alpha, Taster Beta"):

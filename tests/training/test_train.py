@@ -86,10 +86,11 @@ def test_the_attribute_layer_reads_the_text_and_not_the_header(tiny_base, tiny_m
 
 
 def test_a_small_corpus_keeps_the_parents_lexicon_and_a_ruined_model_is_stopped(
-    tiny_model, corpus, tmp_path
+    tiny_model, corpus, tmp_path, monkeypatch
 ):
+    monkeypatch.setattr("training.train._LEARNING_RATE", 0.5)
     few = corpus.head(40).assign(subject=["Novelgrape", "merlot"] * 20)
-    recipe = Recipe("wine", WINE, Schedule(passes=8, learning_rate=0.5), tiny_model)
+    recipe = Recipe("wine", WINE, Schedule(passes=8), tiny_model)
     ruined = train(few, recipe, Shelf(tmp_path), tmp_path / "runs", quiet)
     assert set(ruined.lexicon.subjects) == {"Novelgrape", *tiny_model.lexicon.subjects}
     assert ruined.lexicon.ordinary >= tiny_model.lexicon.ordinary

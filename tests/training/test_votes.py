@@ -73,7 +73,7 @@ def test_random_votes_are_doubted(tiny_reviews):
         rng = random.Random(seed)
         return table(tiny_reviews, lambda _: rng.random() < 0.2)
 
-    assert sum(bool(reason_to_doubt(at_random(seed), Taste())) for seed in range(20)) >= 18
+    assert sum(bool(reason_to_doubt(at_random(seed), Taste())) for seed in range(50)) >= 45
 
 
 def test_one_persons_pattern_is_doubted(tiny_reviews):

@@ -13,8 +13,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.svm import LinearSVC
 
 from generation.text import fold, words
-from training.corpus import split
-from training.excerpts import as_taught
+from training.corpus import divided
 from training.families import families
 from training.importing import read_rows
 from training.presets import Preset
@@ -28,7 +27,7 @@ class RealReviews:
     """Each measure takes rows with the columns `text`, `subject`, `score`, `family`, `author`."""
 
     def __init__(self, corpus: pd.DataFrame, test: Path | None, preset: Preset) -> None:
-        self.training, self.held_out = split(as_taught(corpus, preset))
+        self.training, self.held_out = divided(corpus, preset)
         if test:
             self.held_out = read_rows(test, preset)
         together = pd.concat([self.training, self.held_out], ignore_index=True)

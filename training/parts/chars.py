@@ -40,10 +40,10 @@ class _Example(NamedTuple):
 
 def train_writer(study: Study) -> Learned:
     """`seq2seq` starts as two copies of the `lstm`, which saves it learning to spell."""
-    name, model = study.wishes.name, study.model
+    name, model = study.plan.name, study.model
     texts, held_back = (_tagged(rows, study) for rows in (study.rows, study.held_back))
     start = next((part for part in (name, "lstm") if model.part(part)), None)
-    if start and not study.wishes.fresh:
+    if start and not study.plan.fresh:
         network, rate = _continuing(CharNet.of(model, start), name == "seq2seq"), 1.5e-3
     else:
         shape = _shape(texts, min(_ROWS_FOR_A_TAG, len(texts) // 20), width=256, layers=2)
@@ -73,7 +73,7 @@ def train_namer(study: Study) -> Learned:
 
 def _tagged(rows: pd.DataFrame, study: Study) -> list[Tagged]:
     lexicon = study.model.lexicon
-    texts = _without_names(rows["text"], lexicon) if study.wishes.without_names else rows["text"]
+    texts = _without_names(rows["text"], lexicon) if study.plan.without_names else rows["text"]
     columns = texts, rows["subject"], families(rows, study.preset, lexicon), rows["score"]
     return [
         (

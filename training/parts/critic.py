@@ -16,7 +16,7 @@ from scipy import sparse
 from sklearn.linear_model import Ridge
 from torch import Tensor, nn
 
-from generation.critic.critic import TERMS, Critic, Training, terms_of
+from generation.critic.critic import TERMS, Critic, Description, terms_of
 from generation.critic.reader import UNKNOWN, Scorer, of_equal_length, relative_length, tokens_of
 from generation.gpt2.base import best_device, fetch_base, load_tokenizer
 from training.loop import Course
@@ -45,7 +45,7 @@ def train_critic(study: Study) -> Learned:
     said = [tokens_of(text) for text in study.rows["text"]]
     uses, base = commonest_words(said), fetch_base(study.model.manifest.base)
     critic = Critic(
-        Training(
+        Description(
             words=list(uses),
             readers=_READERS,
             mean=scores.mean(),

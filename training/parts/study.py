@@ -15,7 +15,7 @@ from training.progress import Progress
 
 
 @dataclass(frozen=True)
-class Wishes:
+class Plan:
     name: PartName
     passes: float | None = None
     minutes: float | None = None
@@ -26,7 +26,7 @@ class Wishes:
 
 @dataclass(frozen=True)
 class Study:
-    wishes: Wishes
+    plan: Plan
     model: ModelFolder
     rows: pd.DataFrame
     held_back: pd.DataFrame
@@ -38,8 +38,8 @@ class Study:
 
     def fit(self, course: Course[Item], stage: str, passes: float, share: float = 1.0) -> None:
         """`passes` is the default, and `share` this stage's part of the time allowed."""
-        minutes = self.wishes.minutes and self.wishes.minutes * share
-        schedule = Schedule(self.wishes.passes or passes, minutes)
+        minutes = self.plan.minutes and self.plan.minutes * share
+        schedule = Schedule(self.plan.passes or passes, minutes)
         checkpoint = self.workspace / f"{stage}.safetensors"
         self.runs[stage] = fit(course, schedule, checkpoint, stage, self.progress)
 

@@ -17,7 +17,7 @@ from training.files import workspace_for
 from training.gate import Verdict, fluency_texts
 from training.parts.chars import train_namer, train_writer
 from training.parts.critic import train_critic
-from training.parts.study import Learned, Study, Wishes
+from training.parts.study import Learned, Plan, Study
 from training.presets import Preset
 from training.progress import Progress
 
@@ -34,7 +34,7 @@ _MOST_EXTRA_ERROR = 0.03
 def train_part(
     rows: pd.DataFrame,
     preset: Preset,
-    wishes: Wishes,
+    plan: Plan,
     active: ModelFolder,
     shelf: Shelf,
     runs: Path,
@@ -42,20 +42,20 @@ def train_part(
 ) -> tuple[ModelFolder, Verdict]:
     """Called again after a kill, it carries on from its checkpoint. `names` needs no rows."""
     rows, held_back = (
-        (rows, rows) if wishes.name == "names" else _divide(as_taught(rows, preset), wishes, active)
+        (rows, rows) if plan.name == "names" else _divide(as_taught(rows, preset), plan, active)
     )
-    choices = wishes.name, wishes.fresh, wishes.author, wishes.without_names, active.version
+    choices = plan.name, plan.fresh, plan.author, plan.without_names, active.version
     with workspace_for(runs, f"{choices}{rows.to_csv(index=False)}") as workspace:
         torch.manual_seed(0)
-        study = Study(wishes, active, rows, held_back, preset, workspace, progress)
-        part, error_of = _TRAINERS[wishes.name](study)
+        study = Study(plan, active, rows, held_back, preset, workspace, progress)
+        part, error_of = _TRAINERS[plan.name](study)
 
         draft = ModelFolder(shutil.copytree(active.path, workspace / "model", dirs_exist_ok=True))
-        part.save(part_file(draft.path, wishes.name))
-        save_curves(draft, {f"{wishes.name}: {s}": run for s, run in study.runs.items()}, active)
+        part.save(part_file(draft.path, plan.name))
+        save_curves(draft, {f"{plan.name}: {s}": run for s, run in study.runs.items()}, active)
         error, old = error_of(draft), active.manifest
         minutes = sum(run.seconds for run in study.runs.values()) / 60
-        figures = {f"{wishes.name}_error": error, f"{wishes.name}_minutes": minutes}
+        figures = {f"{plan.name}_error": error, f"{plan.name}_minutes": minutes}
         manifest = Manifest(
             **old.model_dump(include={"corpus", "base", "from_votes", "borrows"}),
             # A retrain looks to the parent for the adapter from before any votes.
@@ -64,7 +64,7 @@ def train_part(
         )
         (draft.path / MANIFEST).write_text(manifest.model_dump_json(indent=2))
         verdict = Verdict(True, f"its error on held-back rows is {error:.2f}")
-        if active.part(wishes.name):
+        if active.part(plan.name):
             before = error_of(active)
             reason = f"the error on held-back rows went from {before:.2f} to {error:.2f}"
             verdict = Verdict(error <= before * (1 + _MOST_EXTRA_ERROR), reason)
@@ -72,20 +72,21 @@ def train_part(
 
 
 def _divide(
-    rows: pd.DataFrame, wishes: Wishes, active: ModelFolder
+    rows: pd.DataFrame, plan: Plan, active: ModelFolder
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    if wishes.author:
+    if plan.author:
         authors = rows["author"].dropna()
-        rows = rows.loc[authors.index[authors.map(fold) == fold(wishes.author)]]
+        rows = rows.loc[authors.index[authors.map(fold) == fold(plan.author)]]
         if rows.empty:
             known = ", ".join(sorted(set(authors))) or "nobody"
-            raise SommelierError(f"The corpus has nothing by {wishes.author}. It has: {known}.")
+            raise SommelierError(f"The corpus has nothing by {plan.author}. It has: {known}.")
     if len(rows) < _FEWEST_ROWS:
         raise SommelierError(f"Training needs {_FEWEST_ROWS} rows; there are only {len(rows)}.")
     taught, held_back = split(rows)
     if len(held_back) < _FEWEST_ROWS:
-        held_back = rows.sample(frac=0.1, random_state=0)
-        taught = rows.drop(held_back.index)
-    if not wishes.author:  # so that a few rows cannot replace what many have taught
+        taught, held_back = split(rows, percent=15)
+    if held_back.empty:
+        raise SommelierError("Training needs more rows: none of these is among those held back.")
+    if not plan.author:  # so that a few rows cannot replace what many have taught
         held_back = fluency_texts(held_back, active).head(1000)
     return taught, held_back

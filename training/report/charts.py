@@ -74,5 +74,5 @@ def daily(series: Mapping[str, "pd.Series[int]"]) -> str:
         axes.bar(counts.index, counts, label=label, color=colour)
     axes.xaxis.set_major_formatter(ConciseDateFormatter(AutoDateLocator()))  # type: ignore[no-untyped-call]
     axes.yaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.legend(frameon=False)
+    axes.legend(frameon=False, ncols=2, loc="lower left", bbox_to_anchor=(0, 1))
     return _image(axes)

@@ -9,12 +9,13 @@ from jinja2 import Environment, PackageLoader
 
 from generation.folder import ModelFolder
 from generation.text import FUNCTION_WORDS, words
-from training.corpus import split
+from training.corpus import divided
 from training.curves import read_curves
 from training.presets import Preset
 from training.report import charts
 
 _MOST = 15
+_FEWEST_DAYS = 14
 
 
 class Material(NamedTuple):
@@ -58,12 +59,8 @@ def _corpus(material: Material) -> Iterator[Panel]:
                 f"Reviews by {column.replace('_', ' ')}", charts.ranking(commonest, "reviews")
             )
 
-    places = {
-        name: rows["origin"].map(lambda p, n=n: p[n] if n < len(p) else None)
-        for n, name in enumerate(preset.origin)
-    }
-    if places and "price" in rows:
-        broadest = places[preset.origin[0]]
+    if preset.origin and "price" in rows:
+        broadest = rows[preset.origin[0]] if preset.origin[0] in rows else rows["origin"].str[0]
         prices = pd.to_numeric(
             rows["price"].astype("str").str.replace(r",(?=\d\d?$)", ".", regex=True),
             errors="coerce",
@@ -76,7 +73,7 @@ def _corpus(material: Material) -> Iterator[Panel]:
     said = Counter(w for text in rows["text"] for w in set(words(text)) if w not in FUNCTION_WORDS)
     frequent = pd.Series(dict(said.most_common(_MOST)), dtype=float) / len(rows)
     yield Panel("Frequent words", charts.ranking(frequent, "of reviews", "{:.0%}"))
-    columns = rows.drop(columns=["origin", "author"]).assign(**places)
+    columns = rows.drop(columns=["origin", "author"])
     if preset.author:
         columns[preset.author] = rows["author"]
     missing = columns.isna().mean().loc[lambda share: share > 0].nlargest(_MOST)
@@ -90,7 +87,9 @@ def _model(material: Material) -> Iterator[Panel]:
     if not (model := material.model):
         yield Panel("No model yet", note=f"Run: sommelier train --corpus {material.corpus}")
         return
-    held_back = pd.DataFrame() if material.rows is None else split(material.rows)[1]
+    held_back = (
+        pd.DataFrame() if material.rows is None else divided(material.rows, material.preset)[1]
+    )
     if model.part("critic") and len(held_back):
         note = f"Real bands (rows) against its own, on {len(held_back):,} held-back reviews."
         yield Panel("The critic's confusion matrix", table=_confusion(model, held_back), note=note)
@@ -118,6 +117,8 @@ def _votes(votes: list[tuple[int, int, int]]) -> Panel:
         return Panel("Votes over time", note="Nobody has voted yet.")
     days = pd.DataFrame(votes, columns=["day", "up", "down"])
     days = days.set_index(pd.to_datetime(days["day"], unit="D"))
+    first = min(days.index[0], days.index[-1] - pd.Timedelta(days=_FEWEST_DAYS))
+    days = days.reindex(pd.date_range(first, days.index[-1]), fill_value=0)
     note = "In every corpus, by the day that the review was asked for."
     return Panel(
         "Votes over time", charts.daily({"up": days["up"], "down": -days["down"]}), note=note

@@ -12,7 +12,7 @@ from generation.lesson import LIKED
 from generation.taste import Taste, features
 
 _FOLDS = 5
-_CHANCE = 0.01  # folds share rows, so votes at random pass a few times as often as this
+_CHANCE = 0.003  # folds share rows, so votes at random pass about one time in fifty
 _CHANCE_WITHOUT_THE_BUSIEST = 0.05
 _CIRCUMSTANCES = ("sentiment", "family", "engine")
 

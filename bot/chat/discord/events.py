@@ -8,10 +8,10 @@ import discord
 from discord import app_commands
 
 from bot.chat.discord.embeds import render
-from bot.commands import with_mood
 from bot.desk import Desk
 from bot.messages import Address, Button, Command, Direction, Post, Reaction, Reply, Thumb
 from bot.store.votes import Votes
+from generation.menu import Sentiment
 
 PLATFORM = "discord"
 THUMBS: dict[str, Direction] = {"👍": 1, "👎": -1}
@@ -68,7 +68,9 @@ class _Responder:
 def take_commands(client: discord.Client, desk: Desk) -> app_commands.CommandTree:
     tree = app_commands.CommandTree(client)
 
-    async def receive(interaction: discord.Interaction, content: str | Button) -> None:
+    async def receive(
+        interaction: discord.Interaction, content: str | Button, mood: Sentiment | None = None
+    ) -> None:
         parent = getattr(interaction.channel, "parent_id", None)
         command = Command(
             platform=PLATFORM,
@@ -79,6 +81,7 @@ def take_commands(client: discord.Client, desk: Desk) -> app_commands.CommandTre
             content=content,
             address=_address(interaction),
             parent_channel=parent and str(parent),
+            mood=mood,
         )
         await desk.receive(command, _Responder(interaction))
 
@@ -93,7 +96,7 @@ def take_commands(client: discord.Client, desk: Desk) -> app_commands.CommandTre
         wine: str,
         sentiment: Literal["positive", "neutral", "negative"] | None = None,
     ) -> None:
-        await receive(interaction, with_mood(wine, sentiment))
+        await receive(interaction, wine, sentiment)
 
     admin = app_commands.Group(name="sommelier-admin", description="For this bot's admins")
     tree.add_command(admin)
