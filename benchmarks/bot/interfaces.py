@@ -23,6 +23,8 @@ _LONG = (
 _CASES = [
     *((text, 1, 0) for text in ("help", "top", "stats", "forget-me")),
     *(("grenache markov", count, 1) for count in (1, 16, 200)),
+    *((text, 1, 1) for text in ("score Ripe, with dusty plum.", "name", "grenache lstm")),
+    *((text, 1, 1) for text in ("poem grenache", "invent", "complete Ripe and")),
     ("flight grenache", 1, 3),
     ('grenache "A bright"', 1, 1),
     (f'grenache "{_LONG}"', 1, 1),

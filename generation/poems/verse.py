@@ -78,7 +78,7 @@ class Rules:
         most = self._form.lines[verse.line][1]
         return (
             verse.syllables + self._sounds.syllables[word] < most or self._would_end(verse, word)
-        ) and (word in FUNCTION_WORDS or word not in words(verse.text))
+        ) and (word in FUNCTION_WORDS or all(word[:5] != said[:5] for said in words(verse.text)))
 
     def _can_be_completed(self, verse: Verse) -> bool:
         begun = verse.word.lower()
