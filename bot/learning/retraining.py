@@ -157,5 +157,5 @@ def _about(gathered: Gathered) -> str:
     people = "1 person" if gathered.voters == 1 else f"{gathered.voters} people"
     return (
         f"Learning from {len(gathered.reviews)} reviews, {gathered.liked} of them liked, rated by "
-        f"{people}. It takes about four minutes on two cores, and longer while reviews are poured."
+        f"{people}. It takes one to four minutes on two cores, and longer while reviews are poured."
     )

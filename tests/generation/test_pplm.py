@@ -62,8 +62,9 @@ def probabilities(choices, size, of="log_probs"):
 @pytest.mark.parametrize(
     "steering", [PUBLISHED_SENTIMENT, FIRM, replace(FIRM, step=0.03, gamma=1.5)], ids=str
 )
+# Goals out of reach: steps of a fixed size bounce around one that they meet, and magnify rounding.
 @pytest.mark.parametrize(
-    ("score", "words"), [(99, []), (None, [" fig", " quinoa"]), (80, [" lime"])]
+    ("score", "words"), [(130, []), (None, [" fig", " quinoa"]), (60, [" lime"])]
 )
 def test_without_shortcuts_the_fast_path_is_the_reference(
     start, stock, heads, spell, steering, score, words
@@ -83,8 +84,7 @@ def test_without_shortcuts_the_fast_path_is_the_reference(
     bags, moved = Bags.of(bag), 0.0
     for token, wanted in zip(torch.tensor(script)[:, None], expected, strict=True):
         choices = predict(bags.next_tokens())
-        # Ten normalised steps magnify rounding, by more on some processors than on others.
-        torch.testing.assert_close(probabilities(choices, len(wanted)), wanted, atol=1e-3, rtol=0)
+        torch.testing.assert_close(probabilities(choices, len(wanted)), wanted, atol=2e-4, rtol=0)
         moved += (wanted - probabilities(choices, len(wanted), "unsteered")).abs().sum()
         advance(texts, choices, token, torch.tensor([True]))
         bags.write(token)
