@@ -51,9 +51,7 @@ class Commands:
     async def open(self) -> str:
         """Waits for the worker. Returns the active model."""
         await self._active.offer_house(await self._worker.house_model())
-        model = (await self._active_models(None))[CORPUS]
-        await self._parser(model)
-        return model
+        return (await self._active_models(None))[CORPUS]
 
     def suggest(self, typed: str) -> list[str]:
         """From memory, since there is no time to ask anyone."""

@@ -43,8 +43,7 @@ class Import:
         preset, joined = self.preset, self._joined()
         for file, first, others in self._files:
             needed = [*preset.required, *preset.insists_on, *([] if preset.join else preset.keep)]
-            if missing := [column for column in dict.fromkeys(needed) if column not in first]:
-                raise SommelierError(f"{file} lacks the columns {', '.join(missing)}.")
+            _require(needed, file, first)
             causes, kept = Counter[str](), 0
             for table in chain([first], others):
                 rows = _usable(table, preset, joined, causes)
@@ -66,8 +65,7 @@ class Import:
             raise SommelierError(f"Give the texts and the table that {preset.join} joins them to.")
         joined: dict[str, bool] = {}
         for file, first, others in seconds:
-            if missing := [column for column in (preset.join, *preset.keep) if column not in first]:
-                raise SommelierError(f"{file} lacks the columns {', '.join(missing)}.")
+            _require([preset.join, *preset.keep], file, first)
             for table in chain([first], others):
                 joined.update(
                     zip(_column(table, preset.join), _is_kept(table, preset), strict=True)
@@ -87,6 +85,11 @@ def on_the_scale(rows: pd.DataFrame, preset: Preset) -> pd.DataFrame:
         return rows
     steps = np.ceil(rows["score"].rank(pct=True) * (preset.scale.high - preset.scale.low + 1))
     return rows.assign(score=steps.astype(int) + preset.scale.low - 1)
+
+
+def _require(columns: Sequence[str], file: Path, table: pd.DataFrame) -> None:
+    if missing := [column for column in dict.fromkeys(columns) if column not in table]:
+        raise SommelierError(f"{file} lacks the columns {', '.join(missing)}.")
 
 
 def _column(table: pd.DataFrame, name: str | None) -> "pd.Series[str]":

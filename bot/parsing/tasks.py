@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Container
 from typing import Protocol
 
+from bot.parsing.words import ENGINES
 from generation.abuse import REFUSAL, is_abusive
 from generation.errors import SommelierError
 from generation.lexicon import Lexicon
@@ -13,7 +14,8 @@ from generation.usual import CORPUS
 
 _LONGEST_HALF = 500
 _LONGEST_LETTERS = 12
-_ENGINE = re.compile(r"^(seq2seq|lstm|markov|gpt2)\b|\b(seq2seq|lstm|markov|gpt2)$", re.IGNORECASE)
+_ANY_ENGINE = "|".join(ENGINES)
+_ENGINE = re.compile(rf"^({_ANY_ENGINE})\b|\b({_ANY_ENGINE})$", re.IGNORECASE)
 _A_SCORE = re.compile(r"\d\s*(?:points?|pts?|stars?)\b", re.IGNORECASE)
 _IN_QUOTES = re.compile(r"""([^"“”]*)["“](.*)["”]([^"“”]*)""")
 

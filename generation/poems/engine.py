@@ -66,11 +66,11 @@ class Poet:
         rules, prompt = Rules(FORMS[brief.task], self._sounds), self._gpt2.prompt(brief, 1)
         avoided = self._gpt2.accent_table[self._gpt2.accents.rows(brief.family, None)[0]]
         texts, beams, drafts = stepper.read([prompt], 0), [_Beam(Verse())], list[Draft]()
-        written = 0
+        written, asked = 0, _words_asked(brief)
         while beams:
             written += 1
             stepper.reach(length := len(prompt.tokens) + written)
-            choices = stepper.predict(texts, length, self._wanted(beams, rules, brief))
+            choices = stepper.predict(texts, length, self._wanted(beams, rules, asked))
             scores = (texts.score_sum + choices.score) / written
             misses = ((scores - brief.score).abs() / self._gpt2.heads.spread).tolist()
             ranked: list[tuple[float, _Beam]] = []
@@ -80,19 +80,19 @@ class Poet:
                 if rules.is_finished(child.verse):
                     drafts.append(Draft(child.verse.text, written, 0, merit))
                 else:
-                    said = len(_words_asked(brief) & set(_said(child.verse)))
+                    said = len(asked & set(_said(child.verse)))
                     ranked.append((merit + child.luck + _KEYWORD_CREDIT * said, child))
             texts, beams = self._reseat(texts, choices, _best(ranked))
             yield {}
         yield {job: drafts}
 
-    def _wanted(self, beams: list[_Beam], rules: Rules, brief: Brief) -> Tensor:
+    def _wanted(self, beams: list[_Beam], rules: Rules, asked: set[str]) -> Tensor:
         """Rhymes and requested words, which are put on offer however unlikely they are."""
         rows = []
         for verse, *_ in beams:
             wanted = [
                 *rules.rhymes_within_reach(verse),
-                *sorted(_words_asked(brief) - set(_said(verse))),
+                *sorted(asked - set(_said(verse))),
             ]
             firsts = dict.fromkeys(self._gpt2.spell(word)[0] for word in wanted)
             rows.append(torch.tensor([*firsts, NO_TOKEN]))
