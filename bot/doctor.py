@@ -101,7 +101,7 @@ async def _slack(settings: Settings) -> AsyncIterator[Finding]:
     if not settings.uses_slack:
         yield Finding("not set up. See docs/slack.md if you want it.")
         return
-    from bot.chat.slack.api import SCOPES, SlackApi
+    from bot.chat.slack.api import CHART_SCOPE, SCOPES, SlackApi
     from bot.chat.slack.chat import check_secrets
 
     check_secrets(settings)
@@ -114,6 +114,8 @@ async def _slack(settings: Settings) -> AsyncIterator[Finding]:
             then = "under OAuth & Permissions, and reinstall the app."
             if missing := [scope for scope in SCOPES if scope not in granted]:
                 yield Finding(f"it lacks the scopes {', '.join(missing)}.", f"Add them {then}")
+            if CHART_SCOPE not in granted:
+                yield Finding(f"stats has no chart. For one, add the scope {CHART_SCOPE} {then}")
             if "chat:write.public" in granted:
                 yield Finding("chat:write.public hides votes from the bot.", f"Remove it {then}")
         if settings.slack_app_token:

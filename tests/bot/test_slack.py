@@ -177,6 +177,19 @@ async def test_stats_count_this_workspace_alone(live):
     said = (await live.slack.command("stats", "CSTATS", team="T2"))["text"]
     assert said.startswith("1 poured · 👍 1 · 👎 0\n")
     assert said.endswith("1 poured, 100% approval (21% to 100%)")
+    (chart,) = await eventually(lambda: live.slack.responses["CSTATS"])
+    assert chart["response_type"] == "ephemeral"
+    assert live.slack.files[chart["blocks"][0]["slack_file"]["id"]].startswith(b"\x89PNG")
+
+
+async def test_stats_are_text_for_an_app_that_may_not_upload(live, monkeypatch):
+    monkeypatch.setattr(live.slack, "scopes", live.slack.scopes.replace(",files:write", ""))
+    message = await poured(live, "CNOFILES")
+    await live.slack.react(message, "+1", "UANNE")
+    await live.counts(message, 1, 0)
+    assert "approval" in (await live.slack.command("stats", "CNOFILES"))["text"]
+    await poured(live, "CNOFILES")
+    assert not live.slack.responses["CNOFILES"]
 
 
 async def test_a_command_delivered_twice_is_poured_once(live):

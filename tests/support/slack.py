@@ -27,11 +27,14 @@ class FakeSlack(LoopbackServer):
                 web.route("*", "/api/{method}", self._api),
                 web.get("/socket", self._socket),
                 web.post("/respond/{key}", self._respond),
+                web.post("/upload/{file}", self._upload),
             ]
         )
         self.port = port
         self.teams = {"T1"}
         self.scopes = "commands,chat:write,channels:join,reactions:read,reactions:write,users:read"
+        self.scopes += ",files:write"
+        self.files, self._unprocessed = {}, set()
         self.joined = set()
         self.responses = defaultdict(list)
         """By channel, what came through a response_url."""
@@ -166,6 +169,9 @@ class FakeSlack(LoopbackServer):
         if key not in self._reply_addresses or self._uses[key] > 5:
             return web.Response(status=404, text="expired_url")
         channel, team, pressed = self._reply_addresses[key]
+        if self._unprocessed and "slack_file" in json.dumps(body):
+            self._unprocessed.clear()
+            return web.Response(status=404, text="invalid_blocks")
         if body.get("delete_original"):
             for shown in (self.messages[channel], self.responses[channel]):
                 shown[:] = [message for message in shown if message is not pressed]
@@ -226,6 +232,23 @@ class FakeSlack(LoopbackServer):
     def _users_info(self, arguments):
         team = "TELSEWHERE" if arguments["user"].endswith("GUEST") else arguments["team"]
         return {"user": {"team_id": team, "is_admin": arguments["user"].startswith("UADMIN")}}
+
+    def _files_getUploadURLExternal(self, _):
+        if "files:write" not in self.scopes:
+            return "missing_scope"
+        file = f"F{next(self.ids)}"
+        return {"file_id": file, "upload_url": f"{self.url}/upload/{file}"}
+
+    async def _upload(self, request):
+        self.files[request.match_info["file"]] = await request.read()
+        return web.Response(text="OK")
+
+    def _files_completeUploadExternal(self, arguments):
+        if "channel_id" in arguments:
+            self.complaints.append(arguments)
+        files = json.loads(arguments["files"])
+        self._unprocessed |= {file["id"] for file in files}
+        return {"files": files}
 
     def _conversations_join(self, arguments):
         self.joined.add(arguments["channel"])

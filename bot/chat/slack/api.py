@@ -23,6 +23,7 @@ SCOPES = [
     "reactions:write",
     "users:read",
 ]
+CHART_SCOPE = "files:write"  # without it, `stats` is text alone
 _PASSING_TROUBLE = {
     *("ratelimited", "rate_limited", "request_timeout"),
     *("internal_error", "fatal_error", "service_unavailable"),

@@ -33,5 +33,10 @@ def render(reply: Reply) -> dict[str, Any]:
     return {"text": notification, "blocks": blocks, **_UNPARSED}
 
 
+def render_picture(file: str, description: str) -> dict[str, Any]:
+    image = {"type": "image", "slack_file": {"id": file}, "alt_text": description}
+    return {"text": html.escape(description, quote=False), "blocks": [image], **_UNPARSED}
+
+
 def _plain(text: str, limit: int) -> dict[str, Any]:
     return {"type": "plain_text", "text": clip(text, limit), "emoji": False}

@@ -1,21 +1,27 @@
 """Turns what Slack sends into commands and reactions."""
 
 import asyncio
+import logging
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from slack_bolt.async_app import AsyncAck, AsyncApp
 
 from bot.chat.slack.api import SlackApi
-from bot.chat.slack.blocks import render
+from bot.chat.slack.blocks import render, render_picture
 from bot.chat.slack.workspaces import Workspaces
 from bot.desk import Desk
-from bot.messages import Button, Command, Direction, Post, Reaction, Reply, Thumb
+from bot.logs import describe
+from bot.messages import Button, Command, Direction, Post, Reaction, Reply, Thumb, Unreachable
 from bot.store.votes import Votes
+
+log = logging.getLogger(__name__)
 
 PLATFORM = "slack"
 _SECONDS_TO_ASK = 1.5
+_SECONDS_FOR_A_FILE = (0.5, 1, 2, 4)  # a response_url can be used five times
 _THUMBS: dict[str, Direction] = {"+1": 1, "thumbsup": 1, "-1": -1, "thumbsdown": -1}
 
 
@@ -38,6 +44,24 @@ class _Responder:
             await self.ack(message)
         else:  # a button's acknowledgement cannot carry a message
             await self._respond(message | {"replace_original": False})
+        if reply.picture:
+            try:
+                await self._show(reply.picture, reply.title)
+            except Exception as error:  # the text has said it all
+                log.info("Slack did not take a picture: %s", describe(error))
+
+    async def _show(self, picture: bytes, description: str) -> None:
+        """Uploaded to no channel, so that only the asker sees it. Slack refuses to show a file
+        until it has processed it, and does not say when that is."""
+        token = (await self.workspaces.identity(self.command.workspace)).token
+        uploaded = await self.api.call(token, "files_upload_v2", file=picture, filename="chart.png")
+        how = {"response_type": "ephemeral", "replace_original": False}
+        message = render_picture(uploaded["file"]["id"], description) | how
+        for pause in _SECONDS_FOR_A_FILE:
+            await asyncio.sleep(pause)
+            with suppress(Unreachable):
+                return await self.api.respond(self.command.address["response_url"], message)
+        raise Unreachable("the file was never ready")
 
     async def acknowledge(self, first_of_several: Reply | None) -> None:
         await self.ack()

@@ -13,7 +13,7 @@ from slack_bolt.oauth.async_oauth_settings import AsyncOAuthSettings
 from slack_sdk.oauth.state_store.sqlalchemy import AsyncSQLAlchemyOAuthStateStore
 from sqlalchemy.ext.asyncio import AsyncEngine
 
-from bot.chat.slack.api import SCOPES, SlackApi
+from bot.chat.slack.api import CHART_SCOPE, SCOPES, SlackApi
 from bot.chat.slack.workspaces import Workspaces
 from bot.config import Settings
 from generation.errors import SommelierError
@@ -38,7 +38,7 @@ async def serve(
         oauth = AsyncOAuthSettings(
             client_id=settings.slack_client_id,
             client_secret=settings.slack_client_secret.get_secret_value(),
-            scopes=SCOPES,
+            scopes=[*SCOPES, CHART_SCOPE],
             authorization_url=settings.slack.authorization_url,
             installation_store=workspaces.installations,
             state_store=states,
