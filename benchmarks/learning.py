@@ -16,6 +16,7 @@ import tempfile
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import accumulate
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -46,12 +47,19 @@ def _mentions(pattern: str) -> Likes:
 
 TASTES: dict[str, Likes] = {
     "short": lambda text: len(text.split()) <= 24,
+    "long": lambda text: len(text.split()) >= 45,
     "minerals": _mentions("mineral|stone|stony|slate|chalk|flint|graphite"),
-    # These two took no part in choosing any setting.
     "flowers": _mentions(r"floral|flower|violet|roses?\b|blossom|honeysuckle|jasmine|lavender"),
     "says when to drink": _mentions(r"drink|cellar|age\b|aging|years"),
+    # At odds with two moods of the three.
+    "praise": _mentions("delicious|beautiful|gorgeous|stunning|impressive"),
+    # These three took no part in choosing any setting.
+    "spice": _mentions("spic|pepper|clove|cinnamon"),
+    "soft textures": _mentions("silk|velvet|cream|supple|plush|smooth"),
+    "no cliches": lambda text: not _mentions("fruit|flavor|acid")(text),
 }
-_RATED, _MEASURED, _LOSS_ROWS = 300, 120, 128
+_RATED, _MEASURED, _FOR_THE_HOUSE = 300, 600, 1200
+_TRIGRAM_ROWS, _LOSS_ROWS, _FEW_LIKED = 120, 128, 30
 
 
 class Trial:
@@ -85,8 +93,9 @@ class Trial:
         return {"promoted": result["promoted"], "minutes": (time.monotonic() - started) / 60}
 
 
-def _pour(model: ModelFolder, count: int, seed: int) -> list[Review]:
-    requests = spread_of_requests(model.lexicon, count, seed)
+def _pour(model: ModelFolder, count: int, seed: int, engine: str = "gpt2") -> list[Review]:
+    asked = spread_of_requests(model.lexicon, count, seed)
+    requests = [request.model_copy(update={"engine": engine}) for request in asked]
     return [review for review in write_all(Writer(model), requests, "", lambda *_: None) if review]
 
 
@@ -96,7 +105,7 @@ def _figures(
     rows = pd.DataFrame([review.model_dump() for review in reviews])
     return {
         "mood": measures.mood_obeyed(rows, Judge.load(model.path), model.lexicon),
-        "trigrams": measures.distinct_trigrams(rows.head(_MEASURED)),
+        "trigrams": measures.distinct_trigrams(rows.head(_TRIGRAM_ROWS)),
         "loss": None if real is None else loss_on(real, model),
     }
 
@@ -113,21 +122,30 @@ def _learn(
     crowd, reviews = crowd_with(likes, dislikes=noisy, flipped=0.2 * noisy), first
     for round_ in range(1, rounds + 1):
         before = statistics.mean(likes(review.text) for review in reviews)
-        trial.rate(reviews, crowd)
+        trial.rate(reviews[:_RATED], crowd)
         result = trial.retrain()
-        reviews = _pour(trial.model, _RATED if round_ < rounds else _MEASURED, 100 + round_)
+        reviews = _pour(trial.model, _MEASURED, 100 + round_)
+        markov = _pour(trial.model, _MEASURED, 100 + round_, "markov")
         copies = CopyFilter.build(trial.liked)
         row: dict[str, Any] = {
             "taste": taste
             + ", both thumbs, 20% flipped" * noisy
-            + f", round {round_}" * (rounds > 1),
+            + f", round {round_}" * (rounds > 1)
+            + f", {len(trial.liked)} liked of {len(first)}" * (len(first) < _RATED),
             "before": before,
             "after": statistics.mean(likes(review.text) for review in reviews),
+            "markov": statistics.mean(likes(review.text) for review in markov),
             "repeats": sum(copies.copies(review.text) for review in reviews),
         }
         table.append(row | result | _figures(trial.model, reviews, real))
         typer.echo(table[-1], err=True)
     return table
+
+
+def _until_a_few_are_liked(reviews: list[Review], taste: str) -> list[Review]:
+    crowd = crowd_with(TASTES[taste])
+    liked = accumulate(int(bool(crowd(review.text))) for review in reviews)
+    return reviews[: list(liked).index(_FEW_LIKED) + 1]
 
 
 def _resist(scratch: Path, first: list[Review]) -> Table:
@@ -182,7 +200,7 @@ def _latency(scratch: Path, first: list[Review]) -> Table:
 
 def main(
     parts: Annotated[
-        list[str] | None, typer.Argument(help="A taste, or: rounds, noisy, resist, latency")
+        list[str] | None, typer.Argument(help="A taste, or: rounds, noisy, few, resist, latency")
     ] = None,
     test: Annotated[Path | None, typer.Option(help="Real reviews never trained on.")] = None,
 ) -> None:
@@ -190,12 +208,14 @@ def main(
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         house = Trial(scratch).model
-        first = _pour(house, _RATED, 100)
-        print_rows([{"model": house.version} | _figures(house, first, real)], as_json=False)
+        usual = _pour(house, _FOR_THE_HOUSE, 100)
+        first, few = usual[:_RATED], _until_a_few_are_liked(usual, "spice")
+        print_rows([{"model": house.version} | _figures(house, usual, real)], as_json=False)
         tables: dict[str, Callable[[], Table]] = {
-            **{taste: partial(_learn, scratch, first, real, taste, 1, False) for taste in TASTES},
-            "rounds": partial(_learn, scratch, first, real, "minerals", 3, False),
-            "noisy": partial(_learn, scratch, first, real, "minerals", 1, True),
+            **{taste: partial(_learn, scratch, usual, real, taste, 1, False) for taste in TASTES},
+            "rounds": partial(_learn, scratch, usual, real, "minerals", 3, False),
+            "noisy": partial(_learn, scratch, usual, real, "minerals", 1, True),
+            "few": partial(_learn, scratch, few, real, "spice", 1, False),
             "resist": partial(_resist, scratch, first),
             "latency": partial(_latency, scratch, first),
         }

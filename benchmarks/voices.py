@@ -39,7 +39,7 @@ def main(corpus: str, keywords: list[str], count: int = 60) -> None:
                 not missing_keywords(r.text, [w]) for r, w in zip(reviews, words, strict=True) if r
             ),
             "obeyed, to DistilBERT": sum(said["label"].lower() == mood for said in classify(texts)),
-            "obeyed, to TF-IDF": sum(obeys(score, mood, scale) for score in judge.scores(texts)),
+            "obeyed, to TF-IDF": int(obeys(judge.scores(texts), mood, scale).sum()),
         }
         table.append({"stars": points} | {name: n / count for name, n in shares.items()})
     print_rows(table, as_json=False)

@@ -4,6 +4,7 @@ Those that need torch are imported when first used, since that takes seconds.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -18,6 +19,8 @@ from generation.request import EngineName
 if TYPE_CHECKING:
     from generation.chars.names import Namer
     from generation.gpt2.model import Gpt2
+
+_MORE_FOR_A_TASTE = 4
 
 
 class Kit:
@@ -52,6 +55,12 @@ def _gpt2(kit: Kit) -> Engine:
     return Gpt2Engine(kit.gpt2)
 
 
+def _markov(kit: Kit) -> Engine:
+    """It takes many drafts to find one that suits both a taste and the mood, and they are cheap."""
+    drafts = kit.options.drafts * (_MORE_FOR_A_TASTE if kit.model.manifest.from_votes else 1)
+    return MarkovEngine(kit.chain, kit.hunch, replace(kit.options, drafts=drafts))
+
+
 def _characters(name: PartName, kit: Kit) -> Engine:
     from generation.chars.engine import CharEngine
     from generation.chars.network import CharNet
@@ -79,11 +88,13 @@ class Kind(NamedTuple):
     """How many times it may try to get a draft past the guards."""
     writes_reviews: bool = True
     """If not, there is nothing for the guards to check."""
+    taste_weight: float = 0.0
+    """What being liked adds to a draft's merit. Only engines that the gate checks have any."""
 
 
 ENGINES: dict[EngineName, Kind] = {
-    "gpt2": Kind(_gpt2, 6),
-    "markov": Kind(lambda kit: MarkovEngine(kit.chain, kit.hunch, kit.options), 40),
+    "gpt2": Kind(_gpt2, 6, taste_weight=2.0),
+    "markov": Kind(_markov, 40, taste_weight=0.4),
     "lstm": Kind(partial(_characters, "lstm"), 12),
     "seq2seq": Kind(partial(_characters, "seq2seq"), 12),
     "poet": Kind(_poet, 5),

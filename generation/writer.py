@@ -17,6 +17,7 @@ from generation.errors import SommelierError
 from generation.folder import ModelFolder
 from generation.guards import Guards
 from generation.headlines import as_title, shortened
+from generation.menu import SENTIMENTS
 from generation.options import Options
 from generation.request import Brief, EngineName, Request, Review
 from generation.taste import Taste
@@ -27,7 +28,6 @@ STAND_IN_NOTICE = "GPT-2 could not be loaded, so the Markov sommelier wrote this
 _ROUNDS_FOR_MOOD = 3
 _SECONDS_BEFORE_RELOAD = 600
 _READ_AHEAD = 256
-_TASTE_WEIGHT = 2.0
 
 
 @dataclass
@@ -56,7 +56,8 @@ class Writer:
         self.model = model
         self._kit = Kit(model, options or Options())
         self._guards = Guards(model.lexicon, CopyFilter.load(model.path))
-        self._taste = Taste.load(model.path)
+        taste = Taste.load(model.path)
+        self._tastes = {mood: taste.in_mood(mood) for mood in SENTIMENTS}
         self.checked: Counter[bool] = Counter()
         """Drafts put to the guards, by whether they passed."""
         self._stations: dict[EngineName, _Station] = {}
@@ -138,8 +139,12 @@ class Writer:
     def _release(self, station: _Station, ticket: _Ticket, drafts: list[Draft]) -> None:
         if limit := ticket.brief.longest:
             drafts = [replace(draft, text=shortened(draft.text, limit)) for draft in drafts]
-        ranked = sorted([*drafts, *ticket.reserve], key=self._preference, reverse=True)
-        kind = ENGINES[ticket.engine]
+        kind, liking = ENGINES[ticket.engine], self._tastes[ticket.brief.sentiment].liking
+        ranked = sorted(
+            [*drafts, *ticket.reserve],
+            key=lambda d: (not d.off_mood, d.merit + kind.taste_weight * liking(d.text)),
+            reverse=True,
+        )
         good = (d for d in ranked if not kind.writes_reviews or self._passes(d, ticket.brief))
         best = next(good, None)
         if best and not (best.off_mood and ticket.rounds < _ROUNDS_FOR_MOOD):
@@ -150,9 +155,6 @@ class Writer:
         else:
             reason = "No draft was good enough to pour. Try again, or ask for a little less."
             ticket.future.set_exception(SommelierError(reason))
-
-    def _preference(self, draft: Draft) -> tuple[bool, float]:
-        return not draft.off_mood, draft.merit + _TASTE_WEIGHT * self._taste.liking(draft.text)
 
     def _passes(self, draft: Draft, brief: Brief) -> bool:
         passes = not any(self._guards.faults(draft.text.replace("\n", " "), brief))

@@ -53,7 +53,7 @@ def corpus(tmp_path_factory):
 @pytest.fixture(scope="session")
 def tiny_model(tmp_path_factory, tiny_base, corpus):
     folder = tmp_path_factory.mktemp("tiny-model")
-    recipe = Recipe("wine", WINE, Schedule(passes=1), str(tiny_base), starters=300)
+    recipe = Recipe("wine", WINE, Schedule(passes=6), str(tiny_base), starters=300)
     return train(corpus, recipe, Shelf(folder), folder / "runs", lambda *_: None)
 
 

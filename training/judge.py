@@ -10,7 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from safetensors.numpy import load_file, save_file
 from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer
 from sklearn.linear_model import Ridge
@@ -56,12 +56,11 @@ class Judge:
         return np.asarray(features @ self.weights.astype(np.float64) + self.intercept)
 
 
-def obeys(judged: float, wanted: Sentiment, scale: Scale) -> bool:
+def obeys(judged: ArrayLike, wanted: Sentiment, scale: Scale) -> NDArray[np.bool_]:
     """For wine: 90 or more, 86 or less, or between them. Regression pulls scores toward the
     middle, so the bounds are the neutral band's and not the outer bands' own."""
     low, high = scale.moods["neutral"][0], scale.moods["neutral"][1] + 1
-    return {
-        "negative": judged <= low,
-        "neutral": low <= judged <= high,
-        "positive": judged >= high,
-    }[wanted]
+    least, most = {"negative": (-np.inf, low), "neutral": (low, high), "positive": (high, np.inf)}[
+        wanted
+    ]
+    return np.asarray(np.less_equal(least, judged) & np.less_equal(judged, most))

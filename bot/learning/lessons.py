@@ -17,7 +17,7 @@ Key = TypeVar("Key", bound=Hashable)
 _MOST_REVIEWS = 3000
 _LIKED_NEEDED = 20
 _VOTERS_NEEDED = 3
-_UNCAPPED_FOR_A_WORKSPACE = 200
+_UNCAPPED_FOR_A_PERSON, _UNCAPPED_FOR_A_WORKSPACE = 20, 200
 _OPERATOR = "console"  # whoever is at the terminal runs the bot, and needs no seconder
 
 
@@ -30,9 +30,10 @@ class Gathered(NamedTuple):
     def liked(self) -> int:
         return sum(review.votes >= LIKED for review in self.reviews)
 
-    def shortfall(self) -> str | None:
+    def shortfall(self, platform: str = "") -> str | None:
         liked = sum(review.votes >= LIKED and review.is_new for review in self.reviews)
-        people = 0 if self.has_operator else _VOTERS_NEEDED - self.voters
+        is_alone = platform == _OPERATOR and not self.voters  # their first 👍 will do
+        people = 0 if self.has_operator or is_alone else _VOTERS_NEEDED - self.voters
         needs = [
             f"a 👍 on {_LIKED_NEEDED - liked} more reviews" if liked < _LIKED_NEEDED else "",
             f"votes from {people} more {'person' if people == 1 else 'people'}"
@@ -87,7 +88,7 @@ def _weigh(
     where = {row.id: (row.platform, row.workspace) for row in rows}
     cast = [vote for vote in cast if vote[0] in where]
     people = Counter(voter for order, voter, _ in cast if where[order][0] != _OPERATOR)
-    person_weight = _capped(people, 0)
+    person_weight = _capped(people, _UNCAPPED_FOR_A_PERSON)
     workspace_weight = _capped(
         Counter(where[order] for order, _, _ in cast), _UNCAPPED_FOR_A_WORKSPACE
     )
@@ -114,6 +115,6 @@ def _weigh(
 
 
 def _capped(votes: Counter[Key], floor: int) -> dict[Key, float]:
-    """Nobody outweighs the next two together."""
+    """Past the floor, nobody outweighs the next two together."""
     cap = max(floor, sum(count for _, count in votes.most_common(3)[1:]))
-    return {key: min(1.0, cap / count) if cap else 1.0 for key, count in votes.items()}
+    return {key: min(1.0, cap / count) for key, count in votes.items()}

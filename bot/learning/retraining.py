@@ -87,7 +87,7 @@ class Retraining:
             aside = f" {left_out} Slack votes are left out: see slack.train_on_votes." * bool(
                 left_out
             )
-            if needed := gathered.shortfall():
+            if needed := gathered.shortfall(platform):
                 raise TooFewVotes(f"Too few new votes to learn from: I need {needed}.{aside}")
             about, votes = _about(gathered) + aside, await self.records.votes_so_far()
             retrain = Retrain(
@@ -157,5 +157,5 @@ def _about(gathered: Gathered) -> str:
     people = "1 person" if gathered.voters == 1 else f"{gathered.voters} people"
     return (
         f"Learning from {len(gathered.reviews)} reviews, {gathered.liked} of them liked, rated by "
-        f"{people}. It takes one to four minutes on two cores, and longer while reviews are poured."
+        f"{people}. It takes two to five minutes on two cores, and longer while reviews are poured."
     )

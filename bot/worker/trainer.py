@@ -20,12 +20,17 @@ from training.files import only_trainer, replacing
 log = logging.getLogger(__name__)
 
 _SPANS = {
-    "Looking for a taste": (0.03, 0.06),
-    "Learning from the votes": (0.06, 0.5),
-    "Gate: fluency": (0.52, 0.6),
-    "Gate: the active model's reviews": (0.6, 0.8),
-    "Gate: the new model's reviews": (0.8, 1.0),
+    "Looking for a taste": (0.02, 0.04),
+    "Learning from the votes": (0.04, 0.25),
+    "Tone: the old model": (0.25, 0.32),
+    "Tone: the new model": (0.32, 0.39),
+    "Gate: fluency": (0.39, 0.45),
+    "Gate: the old GPT-2": (0.45, 0.67),
+    "Gate: the new GPT-2": (0.67, 0.89),
+    "Gate: the old GPT-2, a second look": (0.89, 0.93),
+    "Gate: the new GPT-2, a second look": (0.93, 0.97),
 }
+_LAST_SPAN = (0.97, 0.97)  # the Markov sommelier's part of the gate takes seconds
 
 
 class _Run:
@@ -33,7 +38,7 @@ class _Run:
         self._folder, self._writing = folder, threading.Lock()
 
     def report(self, stage: str, share: float, _: str) -> None:
-        start, end = _SPANS[stage]
+        start, end = _SPANS.get(stage, _LAST_SPAN)
         with self._writing:
             self._write(RunState(share=start + share * (end - start), remark=stage))
 

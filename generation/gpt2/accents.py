@@ -12,6 +12,8 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
+AVOIDED = -0.5
+"""A word that a family holds back by more than this is wrong for it, whoever likes the word."""
 _FILE = "accents.safetensors"
 _TOKENS = "tokens"
 _UNUSUAL = -0.7  # a family is kept from words that it uses less than half as much as others do

@@ -15,6 +15,7 @@ import torch
 from torch import Tensor
 
 from generation.gpt2 import pen
+from generation.gpt2.accents import AVOIDED
 from generation.gpt2.bag import Bags, Word
 from generation.gpt2.columns import Columns
 from generation.gpt2.graphs import Replayer
@@ -38,6 +39,7 @@ class Assignment(NamedTuple):
     bag: Sequence[Word]
     accents: tuple[int, int]
     """Of the family, which only holds words back, and of the author, which gives way to it."""
+    mood: int
     seed: int
 
 
@@ -65,8 +67,11 @@ class _Drafts(Columns):
     luck: Tensor
     """One number for each token, so that a row's draws owe nothing to the rows around it."""
     accents: Tensor
+    mood: Tensor
     totals: Tensor
     """Steered tokens, log-probability and accent."""
+    sated: Tensor
+    """Whether it has one of the crowd's favourite words."""
     writing: Tensor
     complete: Tensor
 
@@ -100,9 +105,10 @@ class Batch(Generic[Owner]):
         replayer: Replayer | None = None,
     ) -> None:
         """`accents` [accents, tokens] are nats to add to each token for a row that has that
-        accent, and `leanings` [tokens] for every row."""
+        accent, and `leanings` [moods, stages, tokens] likewise: see `taste.Leanings`."""
         self._stepper, self._dictionary, self._accents = stepper, dictionary, accents
         self._leanings, self._end, self._temperature = leanings, end, temperature
+        self._sating = leanings[:, 1] > leanings[:, 2]
         self._lengths, self._capacity, self._replayer = lengths, capacity, replayer
         self._rows: _Rows | None = None
         self._seats: list[_Seat[Owner]] = []
@@ -170,8 +176,10 @@ class Batch(Generic[Owner]):
         allowed = torch.where(choices.tokens == self._end, may_end[:, None], moves.allowed)
         allowed &= choices.log_probs > _LEAST_LIKELY
         family, voice = self._accents[drafts.accents[..., None], choices.tokens[:, None]].unbind(1)
-        voice = voice + self._leanings[choices.tokens]
+        stage = rows.pens.word_count.clamp(max=1) + drafts.sated
+        leaning = self._leanings[drafts.mood[:, None], stage[:, None], choices.tokens]
         accent = torch.where(family < 0, family + voice.clamp(max=0), voice)
+        accent += torch.where(family > AVOIDED, leaning, leaning.clamp(max=0))
         chosen = self._draw(drafts, choices, allowed, accent - moves.cost)
         token = choices.tokens.gather(1, chosen)[:, 0]
 
@@ -184,6 +192,7 @@ class Batch(Generic[Owner]):
         drafts.totals += gains.take_along_dim(chosen[..., None], 1)[:, 0] * drafts.writing[:, None]
         drafts.tokens.scatter_(1, drafts.count[:, None], token[:, None])
         drafts.count += drafts.writing
+        drafts.sated |= self._sating[drafts.mood, token]
         pen.write(rows.pens, moves, chosen)
         if has_bag:
             rows.bags.write(token)
@@ -225,7 +234,9 @@ def _blank_drafts(assignment: Assignment) -> _Drafts:
         count=torch.zeros(rows, dtype=torch.long),
         luck=torch.from_numpy(luck),
         accents=torch.tensor([assignment.accents] * rows),
+        mood=torch.full([rows], assignment.mood),
         totals=torch.zeros(rows, 3),
+        sated=torch.zeros(rows, dtype=torch.bool),
         writing=torch.ones(rows, dtype=torch.bool),
         complete=torch.zeros(rows, dtype=torch.bool),
     )

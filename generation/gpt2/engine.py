@@ -1,20 +1,25 @@
 """The GPT-2 engine: turns briefs into rows of a batch, and what they write into drafts."""
 
+import math
+import random
 from collections import Counter, defaultdict
 
 import torch
+from torch import Tensor
 
 from generation.engine import Draft, Job
 from generation.errors import SommelierError
 from generation.gpt2 import bag
+from generation.gpt2.accents import AVOIDED
 from generation.gpt2.batch import Assignment, Batch, Lengths, Written
 from generation.gpt2.graphs import CudaCapture, Replayer
 from generation.gpt2.model import Gpt2
 from generation.gpt2.pen import Dictionary, Pens
 from generation.gpt2.stepper import Prompt
 from generation.guards import missing_keywords
+from generation.menu import SENTIMENTS
 from generation.request import Brief
-from generation.taste import Taste
+from generation.taste import Leanings, Taste
 
 # More rows than this gain little on a CPU, and each needs about 10 MB.
 _ROWS = {"cpu": 32, "mps": 64, "cuda": 256}
@@ -34,10 +39,12 @@ class Gpt2Engine:
         tokens = len(gpt2.decoder.embeddings)
         self._dictionary = Dictionary(model.lexicon, tokens, device)
         self._starts_word = torch.zeros(tokens, dtype=torch.bool, device=device)
-        pieces, taste = self._learn(heads.vocabulary.tolist()), Taste.load(model.path)
-        leanings = torch.zeros(tokens, device=device)
-        if taste.weights:
-            leanings[heads.vocabulary] = leanings.new_tensor([taste.leaning(p) for p in pieces])
+        pieces = self._learn(heads.vocabulary.tolist())
+        taste = self._taste = Taste.load(model.path)
+        leanings = torch.zeros(len(SENTIMENTS), len(Leanings._fields), tokens, device=device)
+        for table, mood in zip(leanings, SENTIMENTS if taste.weights else (), strict=False):
+            leaning_on = taste.in_mood(mood).leanings
+            table[:, heads.vocabulary] = table.new_tensor([*map(leaning_on, pieces)]).T
         style = model.lexicon.style
         rows = max(options.rows or _ROWS[device.type], options.drafts)
         self.stepper = gpt2.stepper(self._starts_word, options.steering, rows)
@@ -48,7 +55,7 @@ class Gpt2Engine:
             leanings,
             gpt2.end,
             options.temperature,
-            Lengths(1, 1, 1) if style.headline else Lengths(style.fewest_words),
+            Lengths(1, 1, 1) if style.headline else Lengths(taste.fewest_words(style.fewest_words)),
             rows,
             replayer or (Replayer(CudaCapture()) if device.type == "cuda" else None),
         )
@@ -67,9 +74,20 @@ class Gpt2Engine:
         brief = job.brief
         words = [self._spellings(k) for k in missing_keywords(brief.opening, brief.keywords)]
         accents = self.gpt2.accents.rows(brief.family, brief.author)
-        prompt = self.gpt2.prompt(brief, self._options.drafts)
-        self._batch.add(job, Assignment(prompt, Pens.of(brief), words, accents, job.seed))
+        prompt = self._prompt(job, self.gpt2.accent_table[accents[0]])
+        mood = SENTIMENTS.index(brief.sentiment)
+        self._batch.add(job, Assignment(prompt, Pens.of(brief), words, accents, mood, job.seed))
         self._unfinished[job] = self._options.drafts
+
+    def _prompt(self, job: Job, family_accent: Tensor) -> Prompt:
+        brief, rng = job.brief, random.Random(job.seed)
+        hint = self._taste.in_mood(brief.sentiment).hint(
+            lambda w: bool(family_accent[self.gpt2.spell(w)[0]] > AVOIDED), rng
+        )
+        # A prompt takes a whole score, so an aim between two is met on average.
+        score = math.floor(self._taste.aim(brief) + rng.random())
+        asked = brief.model_copy(update={"score": score, "keywords": brief.keywords or hint})
+        return self.gpt2.prompt(asked, self._options.drafts)
 
     def step(self) -> dict[Job, list[Draft]]:
         finished = {}
@@ -83,7 +101,7 @@ class Gpt2Engine:
         return finished
 
     def _draft(self, brief: Brief, written: Written) -> Draft:
-        miss = abs(written.score - brief.score) / self._spread
+        miss = abs(written.score - self._taste.aim(brief)) / self._spread
         style = _FLUENCY_WEIGHT * written.log_prob + _ACCENT_WEIGHT * written.accent
         return Draft(
             text=(brief.opening + self._tokenizer.decode(written.tokens)).lstrip(),

@@ -1,5 +1,6 @@
 """Guesses at a text's mood and family, by naive Bayes over the chain's counts of words."""
 
+import math
 from collections.abc import Iterable, Sequence
 from functools import cache
 
@@ -34,6 +35,14 @@ class Hunch:
         odds = [float(self._log_shares(group)[known].sum()) for group in groups]
         odds[0] += _HEAD_START
         return groups[odds.index(max(odds))]
+
+    def suits(self, word: str, mood: Sentiment) -> float:
+        """Up to 1: a word's use in a mood, against its use in praise or blame."""
+        if (number := self._numbers.get(word)) is None:
+            return 1.0
+        rivals: list[Sentiment] = [mood, "positive", "negative"]
+        uses = [self._log_shares(Group(sentiment=rival))[number] for rival in rivals]
+        return math.exp(uses[0] - max(uses))
 
     def _count(self, group: Group) -> NDArray[np.float64]:
         uses, overall = self._chain.uses(group), self._chain.uses(Group()) + 1

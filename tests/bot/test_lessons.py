@@ -22,8 +22,12 @@ def in_turn(*voters):
     return lambda _: {voter: 1} if (voter := next(turns, None)) else {}
 
 
-async def test_three_people_and_thirty_likes_are_enough_however_uneven(home, tiny_reviews):
-    await store_rated(home, tiny_reviews[:100], in_turn(*"a" * 18, *"b" * 8, *"c" * 4))
+@pytest.mark.parametrize("abc", [(10, 10, 10), (20, 6, 4), (28, 1, 1)])
+async def test_three_people_and_thirty_likes_are_enough_however_uneven(home, tiny_reviews, abc):
+    await store_rated(
+        home, tiny_reviews[:100], in_turn(*"a" * abc[0], *"b" * abc[1], *"c" * abc[2])
+    )
+    assert (await gathered()).liked == 30
     assert (await gathered()).shortfall() is None
     assert "20 more reviews" in (await gathered(since=2e9)).shortfall()
 
@@ -75,3 +79,7 @@ async def test_csv_is_safe_in_a_spreadsheet(home, tiny_reviews):
     rows = list(csv.DictReader(io.StringIO(sommelier("export", "--format", "csv").stdout[1:])))
     safe = ["'=1+1", "' @SUM(A1)", "'-2", 'Rosé;\'=cmd|"x", and\nmore', texts[-1]]
     assert [row["text"] for row in rows] == safe
+
+
+async def test_an_empty_console_asks_for_likes_and_not_for_people(home):
+    assert (await gathered()).shortfall("console") == "a 👍 on 20 more reviews"

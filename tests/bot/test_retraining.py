@@ -14,7 +14,7 @@ from tests.support.voters import crowd_with, store_rated
 
 @pytest.fixture
 def rate(home, tiny_reviews):
-    crowd = crowd_with(lambda text: text.startswith("Aromas"))
+    crowd = crowd_with(lambda text: "quince" in text)
     return lambda *where: store_rated(home, tiny_reviews, crowd, *where)
 
 

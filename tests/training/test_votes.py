@@ -1,22 +1,29 @@
 """Learning from votes, on the tiny model."""
 
 import random
+import re
+import shutil
 
 import pandas as pd
+import pytest
 
 from generation.copies import CopyFilter
-from generation.folder import Shelf
+from generation.folder import MANIFEST, ModelFolder, Shelf
 from generation.lesson import Lesson, Rated
+from generation.markov.chain import Chain
+from generation.markov.hunch import Hunch
 from generation.options import Options
+from generation.request import Request
 from generation.taste import Taste
 from generation.writer import Writer
-from training.samples import spread_of_requests
+from training.gate import gate
+from training.votes import flattery
 from training.votes.retrain import retrain
-from training.votes.taste import fit_taste, reason_to_doubt
+from training.votes.taste import fit_taste, in_words, mood_matched, reason_to_doubt, with_favourites
 
 
 def likes(text):
-    return text.startswith("Aromas")
+    return "quince" in text
 
 
 def rated(reviews, liked):
@@ -48,14 +55,13 @@ def test_both_engines_learn_a_taste_and_a_second_round_starts_afresh(
         )
 
     def share(model, engine):
-        requests = spread_of_requests(model.lexicon, 60, seed=8)
-        poured = Writer(model).pour(
-            request.again(engine=engine, seed=request.seed) for request in requests
-        )
+        requests = [Request(subject="Riesling", engine=engine, seed=seed) for seed in range(60)]
+        poured = Writer(model).pour(requests)
         return sum(likes(future.result().text) for future in poured) / len(requests)
 
     first = learn(start, lambda review: likes(review.text), "first")
     assert first.state == "passed", first.remark
+    assert first.remark.startswith("people like") and "“quince”" in first.remark
     learned = shelf.open(first.model)
     for engine in ("gpt2", "markov"):
         assert share(learned, engine) > share(start, engine) + 0.25
@@ -64,7 +70,7 @@ def test_both_engines_learn_a_taste_and_a_second_round_starts_afresh(
     assert CopyFilter.load(learned.path).copies(liked)
 
     assert "already predicts" in learn(learned, lambda review: likes(review.text), "same").remark
-    second = learn(learned, lambda review: "Notes of" in review.text, "second")
+    second = learn(learned, lambda review: "cedar" in review.text, "second")
     assert shelf.open(second.model).manifest.parent == start.version
 
 
@@ -91,3 +97,48 @@ def test_liking_harsh_reviews_is_not_a_taste_for_harsh_words(tiny_reviews):
 
 def test_liking_everything_teaches_nothing(tiny_reviews):
     assert "alike" in reason_to_doubt(table(tiny_reviews, lambda _: True), Taste())
+
+
+def test_the_liked_and_the_rest_are_taught_in_the_same_moods(tiny_reviews):
+    rng = random.Random(0)
+    chances = {"positive": 0.6, "neutral": 0.1, "negative": 0.1}
+    rows = table(tiny_reviews, lambda review: rng.random() < chances[review.sentiment])
+    totals = mood_matched(rows).groupby([rows["sentiment"], rows["liked"]]).sum().unstack()
+    assert totals[True].tolist() == pytest.approx(totals[False].tolist())
+
+
+def test_praise_is_no_favourite_in_a_harsh_review(house):
+    rows = pd.DataFrame({"text": ["Stunning, and floral.", "Floral.", "This is thin."]})
+    taste = Taste(weights={"stunni": 4.0, "floral": 4.0, "^ thi": -2.0, "#sentences": -3.0})
+    liked = rows.assign(liked=[True, True, False])
+    taste = with_favourites(taste, liked, Hunch(Chain.load(house.path)))
+    assert taste.in_mood("positive").favourites["stunning"] == 0.5
+    harsh = taste.in_mood("negative")
+    assert harsh.favourites["stunning"] < 0.05 and harsh.favourites["floral"] > 0.9
+    assert harsh.weight("stunning") < 1.5 and harsh.weights["^ thi"] == -2
+    said = "people like “stunning”, “floral”, shorter reviews and dislike opening with “this”"
+    assert in_words(taste, rows) == said
+
+
+def with_taste(model, taste, folder):
+    copy = ModelFolder(shutil.copytree(model.path, folder))
+    taste.save(copy.path)
+    learned = model.manifest.model_copy(update={"from_votes": True})
+    (copy.path / MANIFEST).write_text(learned.model_dump_json())
+    return copy
+
+
+def test_a_kinder_tone_is_measured_and_a_harsher_one_left_alone(house, tmp_path, monkeypatch):
+    monkeypatch.setattr(flattery, "_REQUESTS", 12)
+    kinder = with_taste(house, Taste(flattery=-3), tmp_path / "model")  # it aims three points up
+    assert flattery.flattery(kinder, house, Options(), lambda *_: None) > 1
+    assert flattery.flattery(house, kinder, Options(), lambda *_: None) == 0
+
+
+def test_the_gate_stops_votes_that_spoil_only_the_markov_sommelier(tiny_model, tmp_path):
+    spoilt = with_taste(tiny_model, Taste(), tmp_path / "model")
+    names = spoilt.path / "markov.json"
+    swapped = {'"positive"]': '"negative"]', '"negative"]': '"positive"]'}
+    names.write_text(re.sub("|".join(swapped), lambda m: swapped[m[0]], names.read_text()))
+    verdict = gate(spoilt, tiny_model, pd.DataFrame(), lambda *_: None)
+    assert not verdict.passed and "Markov sommelier's estimated mood accuracy" in verdict.reason

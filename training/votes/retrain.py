@@ -1,6 +1,7 @@
 """From votes to a model folder that has passed the gate, or the reason that there is none."""
 
 import shutil
+import zlib
 from pathlib import Path
 
 import pandas as pd
@@ -11,14 +12,23 @@ from generation.gpt2.attribute import Heads
 from generation.gpt2.base import fetch_base, load_tokenizer
 from generation.lesson import LIKED, Lesson, RunState
 from generation.markov.chain import Chain
+from generation.markov.hunch import Hunch
 from generation.options import Options
-from generation.taste import Taste, stem
+from generation.taste import Taste
 from training.examples import scored_examples
 from training.gate import fluency_texts, gate
 from training.network import Network
 from training.progress import Progress
+from training.votes.flattery import flattery
 from training.votes.kto import BETA, kto, log_probs
-from training.votes.taste import agreement, fit_taste, reason_to_doubt
+from training.votes.taste import (
+    agreement,
+    fit_taste,
+    in_words,
+    mood_matched,
+    reason_to_doubt,
+    with_favourites,
+)
 
 _ANCHORS = 48
 _ONE_HELD_BACK_IN = 5
@@ -49,6 +59,12 @@ def retrain(
     start = _before_votes(active, shelf)
     draft = ModelFolder(shutil.copytree(start.path, scratch / "model"))
     active.copy_parts(draft)
+    manifest = Manifest(
+        **start.manifest.model_dump(include={"corpus", "base", "borrows", "metrics"}),
+        parent=start.version,
+        from_votes=True,
+    )
+    (draft.path / MANIFEST).write_text(manifest.model_dump_json())  # the gate must see it as served
     new = rows[rows["is_new"]].sample(frac=1, random_state=0)
     held_back = new[new.groupby("liked").cumcount() % _ONE_HELD_BACK_IN == 0].head(_MOST_HELD_BACK)
     taught = rows.drop(held_back.index)
@@ -61,33 +77,32 @@ def retrain(
     if after <= before:
         return RunState(state="rejected", remark=predicted)
 
-    taste = fit_taste(rows)
+    chain = Chain.load(start.path)
+    taste = with_favourites(fit_taste(rows), rows, Hunch(chain))
     taste.save(draft.path)
-    Chain.load(start.path).favouring(lambda word: taste.weights.get(stem(word), 0.0)).save(
-        draft.path
-    )
+    taste.flattery = flattery(draft, start, options, progress)
+    taste.save(draft.path)
+    chain.favouring(taste.weight).save(draft.path)
     CopyFilter.build(rows["text"][rows["liked"]], CopyFilter.load(active.path)).save(draft.path)
-    verdict = gate(draft, active, real_reviews, progress, options)
+    # Against the start, so that small slips cannot add up. New votes bring new requests, or
+    # one lucky sample of the old model's would turn every candidate away.
+    seed = zlib.crc32(rows["votes"].to_numpy().tobytes())
+    verdict = gate(draft, start, real_reviews, progress, options, seed)
+    checked = "" if start is active else f"against {start.version}, from before any votes, "
+    checked += verdict.reason
     if not verdict.passed:
-        return RunState(state="rejected", remark=verdict.reason)
+        return RunState(state="rejected", remark=checked)
     figures = {
         "rated": len(rows),
         "liked": rows["liked"].sum(),
         "steps": steps,
         "votes_ranked": after,
     }
-    manifest = Manifest(
-        corpus=start.manifest.corpus,
-        base=start.manifest.base,
-        parent=start.version,
-        from_votes=True,
-        borrows=start.manifest.borrows,
-        metrics=start.manifest.metrics
-        | {n: round(float(v), 3) for n, v in (figures | verdict.figures).items()},
-    )
+    manifest.metrics |= {n: round(float(v), 3) for n, v in (figures | verdict.figures).items()}
     (draft.path / MANIFEST).write_text(manifest.model_dump_json(indent=2))
     model = shelf.add(draft.path, manifest.corpus)
-    return RunState(state="passed", remark=f"{predicted}; {verdict.reason}", model=model.version)
+    remark = f"{in_words(taste, rows)}; {predicted}; {checked}"
+    return RunState(state="passed", remark=remark, model=model.version)
 
 
 def _before_votes(model: ModelFolder, shelf: Shelf) -> ModelFolder:
@@ -112,7 +127,7 @@ def _teach_adapter(
         for part, plain in ((taught, True), (held_back, True), (anchors, False))
     )
     before = log_probs(network, unseen, vocabulary)
-    weights = taught["weight"] * (0.5 + taught["votes"].abs().clip(upper=2))
+    weights = mood_matched(taught)
     steps = kto(
         network,
         examples,

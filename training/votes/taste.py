@@ -1,19 +1,26 @@
 """Fits a crowd's taste, and tests whether there is one. It takes a second, so it comes first."""
 
+from collections import Counter
+
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.stats import mannwhitneyu
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold
 
 from generation.lesson import LIKED
-from generation.taste import Taste, features
+from generation.markov.hunch import Hunch
+from generation.menu import SENTIMENTS
+from generation.taste import FAVOURITE, Taste, features, stem
+from generation.text import FUNCTION_WORDS, words
 
 _FOLDS = 5
 _CHANCE = 0.003  # folds share rows, so votes at random pass about one time in fifty
 _CHANCE_WITHOUT_THE_BUSIEST = 0.05
+_LEAST_MATCHED = 0.1  # a mood with nothing on the other side still counts for a little
+_MOST_NAMED = 6
 _CIRCUMSTANCES = ("sentiment", "family", "engine")
 
 
@@ -36,10 +43,51 @@ def fit_taste(rows: pd.DataFrame) -> Taste:
     return Taste(weights=taste.weights, intercept=-float(odds.mean()))
 
 
-def _balanced(rows: pd.DataFrame) -> NDArray[np.float64]:
+def with_favourites(taste: Taste, rows: pd.DataFrame, hunch: Hunch) -> Taste:
+    shares = _shares(rows["text"][rows["liked"]])
+    liked = {word: share for word, share in shares.items() if taste.weight(word) >= FAVOURITE}
+    suits = {mood: {w: round(hunch.suits(w, mood), 3) for w in liked} for mood in SENTIMENTS}
+    return taste.model_copy(update={"favourites": liked, "suits": suits})
+
+
+def in_words(taste: Taste, rows: pd.DataFrame) -> str:
+    """For an admin, who should know what was learned."""
+    uses = Counter(word for text in rows["text"] for word in words(text))
+    spelt = {stem(word): word for word, _ in reversed(uses.most_common())}
+    sides: dict[str, list[str]] = {"like": [], "dislike": []}
+    for name, weight in sorted(taste.weights.items(), key=lambda w: -abs(w[1]))[:_MOST_NAMED]:
+        if name[0] != "#" and abs(weight) >= FAVOURITE:
+            said = " ".join(spelt[part] for part in name.removeprefix("^ ").split(" "))
+            side = sides["like" if weight > 0 else "dislike"]
+            side.append(f"opening with “{said}”" if name[0] == "^" else f"“{said}”")
+    if abs(taste.length) >= FAVOURITE:
+        sides["like"].append("longer reviews" if taste.length > 0 else "shorter reviews")
+    found = " and ".join(f"{side} {', '.join(what)}" for side, what in sides.items() if what)
+    return f"people {found}" if found else "people have slight leanings, and no clear favourite"
+
+
+def _shares(texts: "pd.Series[str]") -> dict[str, float]:
+    """Of the texts that have each word, commonest first."""
+    having = Counter(w for text in texts for w in sorted(set(words(text)) - FUNCTION_WORDS))
+    return {word: round(count / len(texts), 3) for word, count in having.most_common()}
+
+
+def _balanced(rows: pd.DataFrame) -> "pd.Series[float]":
     """A thumb says more than silence does, and the liked weigh as much in all as the rest."""
-    weight = rows["weight"] * (0.5 + rows["votes"].abs().clip(upper=2))
-    return np.asarray(weight / weight.groupby(rows["liked"]).transform("sum") * len(rows) / 2)
+    votes = rows["votes"]
+    # A capped voter's 👍 falls short of a liking, but it is no dislike either.
+    said = (0.5 + votes.abs().clip(upper=2)).mask(~rows["liked"] & (votes > 0), 0.5 - votes / 2)
+    weight = rows["weight"] * said
+    return weight / weight.groupby(rows["liked"]).transform("sum") * len(rows) / 2
+
+
+def mood_matched(rows: pd.DataFrame) -> "pd.Series[float]":
+    """Weights that give the liked and the rest the same mix of moods, so that learning to tell
+    them apart teaches no mood."""
+    weight = _balanced(rows)
+    sides = weight.groupby([rows["sentiment"], rows["liked"]]).transform("sum")
+    others = weight.groupby(rows["sentiment"]).transform("sum") - sides
+    return weight * ((others / sides) ** 0.5).clip(lower=_LEAST_MATCHED)
 
 
 def reason_to_doubt(rows: pd.DataFrame, known: Taste) -> str | None:

@@ -59,7 +59,7 @@ class _Responder:
         message = render_picture(uploaded["file"]["id"], description) | how
         for pause in _SECONDS_FOR_A_FILE:
             await asyncio.sleep(pause)
-            with suppress(Unreachable):
+            with suppress(Unreachable, ConnectionError):
                 return await self.api.respond(self.command.address["response_url"], message)
         raise Unreachable("the file was never ready")
 
