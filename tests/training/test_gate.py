@@ -26,7 +26,7 @@ def judged(seed, kinder=0.0, scatter=1.4):
     ("change", "least", "most"),
     [
         pytest.param({}, 0, 2, id="an equal model"),
-        pytest.param({"kinder": 0.8}, 26, 30, id="six points lost to a drift"),
+        pytest.param({"kinder": 0.8}, 26, 30, id="5.5 points lost to a drift"),
         pytest.param({"scatter": 2.6}, 28, 30, id="lost to scatter"),
         pytest.param({"kinder": 0.8, "scatter": 0.5}, 0, 2, id="a drift, but much surer"),
     ],
