@@ -79,11 +79,10 @@ async def test_a_bot_with_no_models_retrains_and_rolls_back_on_a_worker_elsewher
     async with TestServer(worker_app(load_settings()), host="127.0.0.1") as server:
         bot = {"SOMMELIER_HOME": tmp_path / "bot", "SOMMELIER_WORKER__URL": server.make_url("/")}
         await run("rollback", tiny_model.version, **bot)
-        await store_rated(
-            tmp_path / "bot", tiny_reviews, crowd_with(lambda t: t.startswith("Aromas"))
-        )
+        await store_rated(tmp_path / "bot", tiny_reviews, crowd_with(lambda t: "quince" in t))
         (result,) = json_lines(await run("retrain", "--json", **bot))
-        assert result["promoted"] and (home / "models" / result["model"]).exists()
+        assert result["promoted"], result["reason"]
+        assert (home / "models" / result["model"]).exists()
         assert f"* {result['model']}" in (await run("models", **bot)).stdout
         assert tiny_model.version in (await run("rollback", **bot)).stdout
         async with aiohttp.ClientSession(server.make_url("/")) as web:

@@ -83,10 +83,18 @@ def test_random_votes_are_doubted(tiny_reviews):
 
 
 def test_one_persons_pattern_is_doubted(tiny_reviews):
-    rows, rng = table(tiny_reviews, lambda review: likes(review.text)), random.Random(0)
+    rows = table(tiny_reviews, lambda review: likes(review.text))
     assert reason_to_doubt(rows, Taste()) is None
-    alone = rows.assign(votes_of_the_rest=[float(rng.random() < 0.2) for _ in tiny_reviews])
-    assert "one person" in reason_to_doubt(alone, Taste())
+    opposed = rows.assign(votes_of_the_rest=1 - rows["votes"])
+    assert "one person" in reason_to_doubt(opposed, Taste())
+
+    def among_the_indifferent(seed):
+        rng = random.Random(seed)
+        alone = rows.assign(votes_of_the_rest=[float(rng.random() < 0.2) for _ in tiny_reviews])
+        return reason_to_doubt(alone, Taste()) or ""
+
+    # Others who vote at random agree with them by luck one time in twenty.
+    assert sum("one person" in among_the_indifferent(seed) for seed in range(20)) >= 16
 
 
 def test_liking_harsh_reviews_is_not_a_taste_for_harsh_words(tiny_reviews):
