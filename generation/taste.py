@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 
 from pydantic import BaseModel
 
-from generation.menu import Sentiment
+from generation.menu import SENTIMENTS, Sentiment
 from generation.request import Brief
 from generation.text import FUNCTION_WORDS, sentences, words
 
@@ -51,6 +51,10 @@ class Taste(BaseModel):
 
     def save(self, folder: Path) -> None:
         (folder / _FILE).write_text(self.model_dump_json(), encoding="utf-8")
+
+    @cached_property
+    def by_mood(self) -> dict[Sentiment, Self]:
+        return {mood: self.in_mood(mood) for mood in SENTIMENTS}
 
     def in_mood(self, mood: Sentiment) -> Self:
         """However much people like "stunning", it has no place in a harsh review."""

@@ -17,7 +17,6 @@ from generation.errors import SommelierError
 from generation.folder import ModelFolder
 from generation.guards import Guards
 from generation.headlines import as_title, shortened
-from generation.menu import SENTIMENTS
 from generation.options import Options
 from generation.request import Brief, EngineName, Request, Review
 from generation.taste import Taste
@@ -56,8 +55,7 @@ class Writer:
         self.model = model
         self._kit = Kit(model, options or Options())
         self._guards = Guards(model.lexicon, CopyFilter.load(model.path))
-        taste = Taste.load(model.path)
-        self._tastes = {mood: taste.in_mood(mood) for mood in SENTIMENTS}
+        self._tastes = Taste.load(model.path).by_mood
         self.checked: Counter[bool] = Counter()
         """Drafts put to the guards, by whether they passed."""
         self._stations: dict[EngineName, _Station] = {}

@@ -45,10 +45,9 @@ def compare_writing(
         writer.checked.clear()
     for number, look in enumerate(_LOOKS):
         for writer, reviews, age in zip(writers, written, ("old", "new"), strict=True):
-            asked = spread_of_requests(
-                writer.model.lexicon, _REQUESTS[engine], seed + number, MOODS
+            requests = spread_of_requests(
+                writer.model.lexicon, _REQUESTS[engine], seed + number, MOODS, engine
             )
-            requests = [request.model_copy(update={"engine": engine}) for request in asked]
             stage = f"Gate: the {age} {_NAMES[engine]}{look}"
             reviews += write_all(writer, requests, stage, progress)
         scores = np.array([_judged(reviews, judge) for reviews in written])

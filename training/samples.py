@@ -5,19 +5,28 @@ from collections.abc import Sequence
 
 from generation.errors import SommelierError
 from generation.menu import SENTIMENTS, Menu, Sentiment
-from generation.request import Request, Review
+from generation.request import Request, Review, WriterName
 from generation.writer import Writer
 from training.progress import Progress, tracked
 
 
 def spread_of_requests(
-    menu: Menu, count: int, seed: int = 0, moods: Sequence[Sentiment] = SENTIMENTS
+    menu: Menu,
+    count: int,
+    seed: int = 0,
+    moods: Sequence[Sentiment] = SENTIMENTS,
+    engine: WriterName = "gpt2",
 ) -> list[Request]:
     """The moods in turn, over common and rare subjects."""
     rng = random.Random(seed)
     weights = [subject.rows**0.6 for subject in menu.subjects.values()]
     return [
-        Request(subject=subject, sentiment=moods[n % len(moods)], seed=rng.getrandbits(31))
+        Request(
+            subject=subject,
+            sentiment=moods[n % len(moods)],
+            engine=engine,
+            seed=rng.getrandbits(31),
+        )
         for n, subject in enumerate(rng.choices(list(menu.subjects), weights, k=count))
     ]
 

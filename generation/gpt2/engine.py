@@ -43,7 +43,7 @@ class Gpt2Engine:
         taste = self._taste = Taste.load(model.path)
         leanings = torch.zeros(len(SENTIMENTS), len(Leanings._fields), tokens, device=device)
         for table, mood in zip(leanings, SENTIMENTS if taste.weights else (), strict=False):
-            leaning_on = taste.in_mood(mood).leanings
+            leaning_on = taste.by_mood[mood].leanings
             table[:, heads.vocabulary] = table.new_tensor([*map(leaning_on, pieces)]).T
         style = model.lexicon.style
         rows = max(options.rows or _ROWS[device.type], options.drafts)
@@ -81,7 +81,7 @@ class Gpt2Engine:
 
     def _prompt(self, job: Job, family_accent: Tensor) -> Prompt:
         brief, rng = job.brief, random.Random(job.seed)
-        hint = self._taste.in_mood(brief.sentiment).hint(
+        hint = self._taste.by_mood[brief.sentiment].hint(
             lambda w: bool(family_accent[self.gpt2.spell(w)[0]] > AVOIDED), rng
         )
         # A prompt takes a whole score, so an aim between two is met on average.

@@ -27,7 +27,7 @@ def flattery(new: ModelFolder, old: ModelFolder, options: Options, progress: Pro
     requests = spread_of_requests(new.lexicon, _REQUESTS, seed=1, moods=["neutral"])
 
     def points(model: ModelFolder, stage: str) -> float:
-        # One draft each buys four times as many reviews, and picking hardly moves their mean.
+        # One draft each buys four times as many reviews, but misses what picking adds.
         reviews = write_all(Writer(model, replace(options, drafts=1)), requests, stage, progress)
         return mean(opinion.points for opinion in critic.judge([r.text for r in reviews if r]))
 
