@@ -21,22 +21,18 @@ benchmark: install
 load: install
 	$(BIN)/python -m benchmarks.bot $(ARGS)
 
-install: .venv/installed
+# Unless PYTHON is given, .venv keeps the interpreter that it has.
+INSTALL = $(PYTHON) deploy/install.py $(if $(filter file,$(origin PYTHON)),,--this-python)
 
-.venv/installed: requirements.lock pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Sommelier needs Python 3.11 or later. Try: make PYTHON=python3.11")'
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --requirement requirements.lock
-	$(BIN)/pip install --quiet --no-deps --editable .
-	@touch $@
+install:
+	@$(INSTALL)
 
 # For a machine whose worker is elsewhere: no torch. Start it with .venv/bin/sommelier run.
 install-bot:
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --constraint requirements.lock --requirement deploy/bot-only.txt
-	$(BIN)/pip install --quiet --no-deps --editable .
+	@$(INSTALL) --bot-only
 
-# Pins what .venv holds now. torch picks its own GPU packages on each machine, so they stay out.
-lock:
-	$(BIN)/pip freeze --exclude-editable \
-		| sed -E '/^(nvidia-|cuda-|triton)/d; s/\+.*//' > requirements.lock
+# The latest wheels, for every platform and Python. Each build of torch picks its own GPU packages.
+lock: install
+	$(BIN)/uv pip compile pyproject.toml --extra dev --extra postgres --universal --quiet \
+		--python-version 3.14 --only-binary :all: --no-annotate --no-header >.venv/compiled
+	grep -vE '^(nvidia-|cuda-|triton)' .venv/compiled >requirements.lock

@@ -38,7 +38,7 @@ from training.judge import Judge
 from training.presets import WINE
 from training.samples import spread_of_requests, write_all
 
-Likes = Callable[[str], bool]
+type Likes = Callable[[str], bool]
 
 
 def _mentions(pattern: str) -> Likes:

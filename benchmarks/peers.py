@@ -15,8 +15,8 @@ from benchmarks.timing import timed
 TOKENS = 50
 TOP_K = 10
 
-Prompts = Sequence[Sequence[int]]
-Contender = Callable[[Prompts], float]
+type Prompts = Sequence[Sequence[int]]
+type Contender = Callable[[Prompts], float]
 
 
 def peers(model: GPT2LMHeadModel, base: Path, scratch: Path) -> dict[str, Contender]:

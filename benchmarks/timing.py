@@ -3,10 +3,8 @@
 import statistics
 import time
 from collections.abc import Callable, Iterable, Mapping
-from typing import TypeVar
 
-Case = TypeVar("Case")
-Table = list[dict[str, str | float | None]]
+type Table = list[dict[str, str | float | None]]
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -15,7 +13,7 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - started
 
 
-def medians(
+def medians[Case](
     contenders: Mapping[str, Callable[[Case], float]], cases: Iterable[Case]
 ) -> dict[str, float]:
     """Each returns its own time. They take turns, so that a busy spell slows all alike."""
@@ -23,5 +21,5 @@ def medians(
     return {name: statistics.median(turn[name] for turn in times) for name in contenders}
 
 
-def timed(work: Callable[[Case], object]) -> Callable[[Case], float]:
+def timed[Case](work: Callable[[Case], object]) -> Callable[[Case], float]:
     return lambda case: seconds(lambda: work(case))

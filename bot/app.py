@@ -128,7 +128,7 @@ async def _keep_trying(chat: Chat, attempt: Callable[[], Awaitable[None]]) -> No
     while True:
         try:
             return await attempt()
-        except (SommelierError, BrokenPipeError):
+        except SommelierError, BrokenPipeError:
             raise
         except Exception as error:
             log.warning("Trouble with %s, retrying in %d s: %s", chat.name, pause, describe(error))

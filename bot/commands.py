@@ -23,7 +23,7 @@ from generation.request import Request, Review, with_subject
 from generation.text import fold
 from generation.usual import CORPUS
 
-Outcome = Reply | list[Order]
+type Outcome = Reply | list[Order]
 
 WORDS = ("flight", *TASKS, "top", "stats", "help", "forget-me")
 _FLIGHT = re.compile(r"\s*flight\b(?:\s+of\b)?", re.IGNORECASE)

@@ -4,7 +4,6 @@ import asyncio
 import logging
 from collections.abc import Awaitable
 from dataclasses import replace
-from typing import TypeVar
 
 from sqlalchemy.exc import SQLAlchemyError
 
@@ -20,7 +19,6 @@ from generation.errors import SommelierError
 
 log = logging.getLogger(__name__)
 
-Outcome = TypeVar("Outcome")
 
 _SECONDS_TO_COMMIT = 1.0  # both platforms give up on a command after three
 _SECONDS_FOR_AN_ADMIN = 2.5
@@ -103,7 +101,7 @@ class Desk:
             await self._queue.finish(button.order, "removed")
 
 
-async def _outcome(work: Awaitable[Outcome]) -> Outcome | Reply:
+async def _outcome[Outcome](work: Awaitable[Outcome]) -> Outcome | Reply:
     try:
         return await work
     except SommelierError as error:

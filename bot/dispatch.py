@@ -10,7 +10,7 @@ import time
 from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from typing import Literal, TypeVar
+from typing import Literal
 
 from bot import replies
 from bot.logs import describe
@@ -25,7 +25,6 @@ from generation.request import Review
 
 log = logging.getLogger(__name__)
 
-Result = TypeVar("Result")
 
 _SECONDS_OF_TRYING = 30 * 60  # as long as Slack's reply address lasts
 _LONGEST_PAUSE = 30
@@ -144,12 +143,12 @@ def _hears_reactions(order: Order) -> bool:
     return bool(order.post) and not order.address.get("deaf")
 
 
-async def insist(chat: Chat, attempt: Callable[[], Awaitable[Result]]) -> Result:
+async def insist[Result](chat: Chat, attempt: Callable[[], Awaitable[Result]]) -> Result:
     pause, deadline = 0.25, time.monotonic() + _SECONDS_OF_TRYING
     while True:
         try:
             return await attempt()
-        except (PostGone, Unreachable):
+        except PostGone, Unreachable:
             raise
         except Exception as error:
             if time.monotonic() > deadline:

@@ -26,7 +26,7 @@ class Finding(NamedTuple):
     """Only if something is wrong."""
 
 
-Check = Callable[[Settings], AsyncIterator[Finding]]
+type Check = Callable[[Settings], AsyncIterator[Finding]]
 
 
 async def examine(settings: Settings) -> bool:

@@ -2,9 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, Protocol, Self, get_args
-
-from typing_extensions import TypedDict  # pydantic reads no other before Python 3.12
+from typing import Literal, NamedTuple, Protocol, Self, TypedDict, get_args
 
 from generation.menu import Sentiment
 from generation.request import Request, Review

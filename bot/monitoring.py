@@ -36,7 +36,7 @@ async def monitored(
     async def database_answers() -> bool:
         try:
             return await asyncio.wait_for(asyncio.shield(depth(database)), _SECONDS_TO_ANSWER) >= 0
-        except (SQLAlchemyError, TimeoutError):
+        except SQLAlchemyError, TimeoutError:
             return False
 
     async def healthz(_: web.Request) -> web.Response:

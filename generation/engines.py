@@ -36,13 +36,13 @@ class Kit:
         return Hunch(self.chain)
 
     @cached_property
-    def gpt2(self) -> "Gpt2":
+    def gpt2(self) -> Gpt2:
         from generation.gpt2.model import Gpt2
 
         return Gpt2(self.model, self.options)
 
     @cached_property
-    def namer(self) -> "Namer":
+    def namer(self) -> Namer:
         from generation.chars.names import Namer
         from generation.chars.network import CharNet
 

@@ -55,7 +55,7 @@ class Request(BaseModel):
     def answered_by(self) -> EngineName:
         return _SPECIALISTS.get(self.task, self.engine)
 
-    def again(self, **changes: object) -> "Request":
+    def again(self, **changes: object) -> Request:
         """The same wishes, with new luck."""
         return Request.model_validate(self.model_dump(exclude={"seed"}) | changes)
 

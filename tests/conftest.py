@@ -24,13 +24,15 @@ def pytest_runtest_setup(item):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def away_from_real_settings(tmp_path_factory):
+def away_from_real_settings(tmp_path_factory, pytestconfig):
     """No test may see the developer's tokens, .env, bot.toml or home folder."""
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
             if name.startswith(("SOMMELIER_", "SLACK_", "DISCORD_")):
                 patch.delenv(name)
         patch.setenv("SOMMELIER_HOME", str(tmp_path_factory.mktemp("unused-home")))
+        # A deprecation fails a test in a child process too.
+        patch.setenv("PYTHONWARNINGS", ",".join(pytestconfig.getini("filterwarnings")))
         patch.chdir(tmp_path_factory.mktemp("working-folder"))
         yield
 

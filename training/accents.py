@@ -23,7 +23,7 @@ def count_accents(tokenizer: Tokenizer, rows: pd.DataFrame, lexicon: Lexicon) ->
     pieces = tokenizer.decode_batch(used[:, None].tolist())
     tokens = used[[not piece[:1].isalnum() for piece in pieces]]  # none from inside a word
 
-    def uses(chosen: "pd.Series[bool]") -> NDArray[np.int64]:
+    def uses(chosen: pd.Series[bool]) -> NDArray[np.int64]:
         return np.bincount(flat[np.repeat(chosen.to_numpy(), lengths)], minlength=len(overall))[
             tokens
         ]

@@ -80,4 +80,4 @@ def _passes(old: Counter[bool], new: Counter[bool]) -> Change:
     counts = np.array([max(1, checked.total()) for checked in (old, new)])
     before, after = shares = np.array([old[True], new[True]]) / counts
     allowed = _MOST_PASSES_LOST + _STANDARD_ERRORS * math.sqrt(sum(shares * (1 - shares) / counts))
-    return Change("guards' pass rate", before, after, after < before - allowed)
+    return Change("guards' pass rate", before, after, bool(after < before - allowed))

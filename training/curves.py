@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 _FILE = "curves.json"
 _POINTS = 60
 
-Curves = dict[str, list[tuple[int, float]]]
+type Curves = dict[str, list[tuple[int, float]]]
 """Steps, and the mean loss since the point before."""
 
 
@@ -21,7 +21,7 @@ def read_curves(model: ModelFolder) -> Curves:
     return json.loads(path.read_bytes()) if path.exists() else {}
 
 
-def save_curves(model: ModelFolder, runs: Mapping[str, "Run"], parent: ModelFolder | None) -> None:
+def save_curves(model: ModelFolder, runs: Mapping[str, Run], parent: ModelFolder | None) -> None:
     curves = read_curves(parent) if parent else {}
     for name, run in runs.items():
         span = max(1, len(run.losses) // _POINTS)

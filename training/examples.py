@@ -12,7 +12,7 @@ from generation.gpt2.base import end_token
 from generation.header import header
 from generation.lexicon import Lexicon, name_forms
 from generation.text import FUNCTION_WORDS, WORD
-from training.loop import Item
+from training.loop import Tokenized
 
 _LONGEST_EXAMPLE = 256
 _MOST_REPEATS = 4
@@ -68,7 +68,7 @@ def training_pass(
     return shuffled_batches(encode(tokenizer, headers, drawn["text"]), batch_size, rng)
 
 
-def shuffled_batches(
+def shuffled_batches[Item: Tokenized](
     examples: Sequence[Item], batch_size: int, rng: random.Random
 ) -> list[list[Item]]:
     examples = list(examples)
@@ -83,7 +83,7 @@ def shuffled_batches(
     return batches
 
 
-def batched_by_length(examples: Sequence[Item], size: int) -> list[list[Item]]:
+def batched_by_length[Item: Tokenized](examples: Sequence[Item], size: int) -> list[list[Item]]:
     ordered = sorted(examples, key=lambda example: len(example.tokens))
     return [ordered[start : start + size] for start in range(0, len(ordered), size)]
 

@@ -92,11 +92,11 @@ def _require(columns: Sequence[str], file: Path, table: pd.DataFrame) -> None:
         raise SommelierError(f"{file} lacks the columns {', '.join(missing)}.")
 
 
-def _column(table: pd.DataFrame, name: str | None) -> "pd.Series[str]":
+def _column(table: pd.DataFrame, name: str | None) -> pd.Series[str]:
     return table.reindex(columns=[name]).iloc[:, 0].astype("str")
 
 
-def _is_kept(table: pd.DataFrame, preset: Preset) -> "pd.Series[bool]":
+def _is_kept(table: pd.DataFrame, preset: Preset) -> pd.Series[bool]:
     kept = pd.Series(True, table.index)
     for column, words in preset.keep.items():
         any_word = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, words))})(?!\w)", re.IGNORECASE)

@@ -63,4 +63,5 @@ def obeys(judged: ArrayLike, wanted: Sentiment, scale: Scale) -> NDArray[np.bool
     least, most = {"negative": (-np.inf, low), "neutral": (low, high), "positive": (high, np.inf)}[
         wanted
     ]
-    return np.asarray(np.less_equal(least, judged) & np.less_equal(judged, most))
+    scores = np.asarray(judged)
+    return np.asarray((least <= scores) & (scores <= most))

@@ -3,7 +3,6 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from typing import TypeVar
 
 import pandas as pd
 
@@ -11,8 +10,6 @@ from generation.lexicon import Lexicon
 from generation.menu import Place, Subject
 from generation.text import COMPOUND, FUNCTION_WORDS, WORD, sentences
 from training.presets import Preset
-
-Entry = TypeVar("Entry", Subject, Place)
 
 _COMMONEST = 12
 _ROWS_FOR_A_STYLE = 30
@@ -49,7 +46,9 @@ def build_lexicon(rows: pd.DataFrame, preset: Preset, inherited: Lexicon | None 
     )
 
 
-def _best_backed(old: dict[str, Entry], new: dict[str, Entry]) -> dict[str, Entry]:
+def _best_backed[Entry: (Subject, Place)](
+    old: dict[str, Entry], new: dict[str, Entry]
+) -> dict[str, Entry]:
     return old | {
         name: entry for name, entry in new.items() if name not in old or entry.rows > old[name].rows
     }

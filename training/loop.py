@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, Protocol, TypeVar
+from typing import Protocol
 
 import torch
 from pydantic import BaseModel
@@ -25,9 +25,6 @@ class Tokenized(Protocol):
     def tokens(self) -> Sized: ...
 
 
-Item = TypeVar("Item", bound=Tokenized)
-
-
 @dataclass(frozen=True)
 class Schedule:
     passes: float = 1.0
@@ -37,7 +34,7 @@ class Schedule:
 
 
 @dataclass(frozen=True)
-class Course(Generic[Item]):
+class Course[Item: Tokenized]:
     """What is to be learned, and from what."""
 
     weights: Mapping[str, Tensor]
@@ -71,7 +68,7 @@ class Run(BaseModel):
         return min(1.0, max(self.passes / schedule.passes, by_time, has_stalled))
 
 
-def fit(
+def fit[Item: Tokenized](
     course: Course[Item], schedule: Schedule, checkpoint: Path, stage: str, progress: Progress
 ) -> Run:
     state = _State(course.weights)

@@ -20,7 +20,7 @@ _MOST_LOST = 0.02
 _RESAMPLES = 200
 _SURE = 2.0  # standard errors
 
-Scores = NDArray[np.float64]
+type Scores = NDArray[np.float64]
 """[2, requests]: the judge's, of the old model's reviews and the new one's. NaN for no review."""
 
 

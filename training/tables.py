@@ -36,7 +36,7 @@ _ARCHIVE_DAMAGE = (zipfile.BadZipFile, tarfile.TarError, KeyError, RecursionErro
 
 csv.field_size_limit(50_000_000)
 
-Wanted = Sequence[Collection[str]]
+type Wanted = Sequence[Collection[str]]
 """Sets of columns. The header is the first row that has all of any one."""
 
 

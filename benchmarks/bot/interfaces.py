@@ -32,7 +32,7 @@ _CASES = [
 ]
 """What is typed, by how many at once, and how many reviews each gets."""
 
-Ask = Callable[[str, int, int], Awaitable[float | None]]
+type Ask = Callable[[str, int, int], Awaitable[float | None]]
 
 
 async def interfaces(home: Path) -> Table:

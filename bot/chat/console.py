@@ -13,7 +13,7 @@ from bot.chat.terminal import show
 from bot.desk import Desk
 from bot.messages import Action, Button, Command, Post, Reply, Spot, Thumbs
 
-Wait = Callable[[], Awaitable[None]]
+type Wait = Callable[[], Awaitable[None]]
 
 _EXAMPLE = "pinot positive"
 _PROMPT = "/sommelier "

@@ -54,7 +54,7 @@ def fetch(
         _add(settings, CORPUS, [table], WINE)
 
 
-def _add(settings: "Settings", corpus: str, files: Sequence[Path], preset: "Preset | None") -> None:
+def _add(settings: Settings, corpus: str, files: Sequence[Path], preset: Preset | None) -> None:
     from training.corpus import Corpora
 
     result = Corpora(settings.corpus_folder).add(corpus, files, preset)

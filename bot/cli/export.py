@@ -39,7 +39,7 @@ def export(
 
     settings = settings_for(context, config)
 
-    async def print_all(database: "AsyncEngine") -> None:
+    async def print_all(database: AsyncEngine) -> None:
         rows = _kto(settings, database) if format == Format.KTO else reviews_with_votes(database)
         if format == Format.CSV:
             await _print_csv(rows)
@@ -50,7 +50,7 @@ def export(
     with_database(settings, print_all)
 
 
-async def _kto(settings: "Settings", database: "AsyncEngine") -> AsyncIterator[dict[str, Any]]:
+async def _kto(settings: Settings, database: AsyncEngine) -> AsyncIterator[dict[str, Any]]:
     from bot.learning.lessons import gather
     from bot.learning.retraining import SlackPolicy
     from generation.header import header

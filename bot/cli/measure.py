@@ -124,9 +124,9 @@ def report(
         print(f"Wrote {output}")
 
 
-def _model(settings: "Settings", version: str | None) -> "ModelFolder":
+def _model(settings: Settings, version: str | None) -> ModelFolder:
     return settings.shelf.open(version) if version else active_model(settings)
 
 
-def _ablation_file(settings: "Settings", model: "ModelFolder") -> Path:
+def _ablation_file(settings: Settings, model: ModelFolder) -> Path:
     return settings.runs / f"ablation-{model.version}.json"

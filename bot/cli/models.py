@@ -25,7 +25,7 @@ def models(context: typer.Context, config: Config = None) -> None:
 
     settings = settings_for(context, config)
 
-    async def show(database: "AsyncEngine") -> None:
+    async def show(database: AsyncEngine) -> None:
         known = await _versions(settings, database)
         active, tallies = await active_models(database), await tallies_of(database, None)
         for version, manifest in known.items():
@@ -46,7 +46,7 @@ def rollback(
 
     settings = settings_for(context, config)
 
-    async def switch(database: "AsyncEngine") -> str:
+    async def switch(database: AsyncEngine) -> str:
         return await roll_back(
             database, await _versions(settings, database), version, whoami(), corpus
         )
@@ -54,7 +54,7 @@ def rollback(
     print(f"{with_database(settings, switch)} is now active.")
 
 
-async def _versions(settings: "Settings", database: "AsyncEngine") -> dict[str, "Manifest"]:
+async def _versions(settings: Settings, database: AsyncEngine) -> dict[str, Manifest]:
     """A new house model takes its place in the history first."""
     from bot.store.models import ActiveModel
 

@@ -151,8 +151,8 @@ def _report(error: SommelierError, as_json: bool) -> bool:
 
 
 def _parse_all(
-    models: dict[str, "ModelFolder"], lines: list[list[str]], count: int, seed: int
-) -> Iterator[tuple[str, "Request | SommelierError"]]:
+    models: dict[str, ModelFolder], lines: list[list[str]], count: int, seed: int
+) -> Iterator[tuple[str, Request | SommelierError]]:
     """Each with its corpus."""
     from bot.parsing.parser import Parser
     from bot.parsing.tasks import take_corpus

@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from bot.store.models import ActiveModel
     from generation.folder import ModelFolder
 
-Result = TypeVar("Result")
 Config = Annotated[
     Path | None, typer.Option("--config", help="A settings file to read instead of ./bot.toml.")
 ]
@@ -26,7 +25,7 @@ Corpus = Annotated[str, typer.Option(help="The corpus's name.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
 
 
-def settings_for(context: typer.Context, config: Path | None) -> "Settings":
+def settings_for(context: typer.Context, config: Path | None) -> Settings:
     """`--config` may come before or after the command's name."""
     from bot.config import load_settings
     from bot.logs import configure_logging
@@ -62,8 +61,8 @@ def whoami() -> str:
     return f"user {os.getuid()} (command line)"
 
 
-def with_database(
-    settings: "Settings", use: Callable[["AsyncEngine"], Awaitable[Result]]
+def with_database[Result](
+    settings: Settings, use: Callable[[AsyncEngine], Awaitable[Result]]
 ) -> Result:
     import asyncio
 
@@ -76,22 +75,22 @@ def with_database(
     return asyncio.run(opened())
 
 
-def with_active(
-    settings: "Settings", use: Callable[["ActiveModel"], Awaitable[Result]], corpus: str = CORPUS
+def with_active[Result](
+    settings: Settings, use: Callable[[ActiveModel], Awaitable[Result]], corpus: str = CORPUS
 ) -> Result:
     from bot.store.models import ActiveModel
 
     return with_database(settings, lambda database: use(ActiveModel(database, corpus)))
 
 
-def serving(settings: "Settings") -> dict[str, "ModelFolder"]:
+def serving(settings: Settings) -> dict[str, ModelFolder]:
     """The active model of each corpus that has one."""
     from bot.store.models import ActiveModel, active_models
 
     shelf = settings.shelf
     house = shelf.house.version
 
-    async def look_up(database: "AsyncEngine") -> dict[str, str]:
+    async def look_up(database: AsyncEngine) -> dict[str, str]:
         if not settings.worker.url:  # a worker elsewhere may have another house model
             await ActiveModel(database, CORPUS).offer_house(house)
         return {CORPUS: house} | await active_models(database)
@@ -99,7 +98,7 @@ def serving(settings: "Settings") -> dict[str, "ModelFolder"]:
     return {corpus: shelf.open(model) for corpus, model in with_database(settings, look_up).items()}
 
 
-def active_model(settings: "Settings", corpus: str = CORPUS) -> "ModelFolder":
+def active_model(settings: Settings, corpus: str = CORPUS) -> ModelFolder:
     if not (model := serving(settings).get(corpus)):
         raise SommelierError(f"There is no {corpus} model. Run: sommelier train --corpus {corpus}")
     return model

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from sqlalchemy import Row, func, select
 from sqlalchemy.ext.asyncio import AsyncEngine
@@ -11,8 +11,6 @@ from bot.store.schema import activations, reactions, requests, reviews
 from bot.store.standings import votes_where
 from generation.lesson import LIKED, Rated
 from generation.usual import CORPUS
-
-Key = TypeVar("Key", bound=Hashable)
 
 _MOST_REVIEWS = 3000
 _LIKED_NEEDED = 20
@@ -114,7 +112,7 @@ def _weigh(
     return Gathered(rated, len(people) + has_operator, has_operator)
 
 
-def _capped(votes: Counter[Key], floor: int) -> dict[Key, float]:
+def _capped[Key: Hashable](votes: Counter[Key], floor: int) -> dict[Key, float]:
     """Past the floor, nobody outweighs the next two together."""
     cap = max(floor, sum(count for _, count in votes.most_common(3)[1:]))
     return {key: min(1.0, cap / count) for key, count in votes.items()}

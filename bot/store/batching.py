@@ -4,22 +4,20 @@ import asyncio
 import logging
 import time
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from sqlalchemy import Executable, exc
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 log = logging.getLogger(__name__)
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _LARGEST_BATCH = 200
 _LONGEST_PAUSE = 5
 _LONGEST_REST = 0.25
 
 
-class Batched(Generic[Item, Result]):
+class Batched[Item, Result]:
     """Calls `handle` with whatever has gathered during its last call. Nobody waits for company."""
 
     def __init__(
@@ -57,7 +55,7 @@ class Batched(Generic[Item, Result]):
             return results
 
 
-def persistently(
+def persistently[Item](
     database: AsyncEngine, work: Callable[[AsyncConnection, list[Item]], Awaitable[object]]
 ) -> Callable[[list[Item]], Awaitable[list[None]]]:
     """Does the work in a transaction, and waits out another program's lock or a full disk."""

@@ -17,7 +17,7 @@ from bot.store.standings import recount
 from generation.errors import SommelierError
 from generation.request import Request, Review
 
-Row = dict[str, Any]
+type Row = dict[str, Any]
 
 _UNFINISHED = requests.c.state == "queued"
 _THIS = requests.c.id == bindparam("order")

@@ -17,7 +17,7 @@ from bot.store.people import Pseudonyms
 from bot.store.schema import forgotten, reactions, requests, reviews
 from bot.store.standings import recount, votes_where
 
-Row = dict[str, Any]
+type Row = dict[str, Any]
 
 _BUTTON = "button"  # both buttons are one emoji, so that a new vote replaces the last
 _POST = ("platform", "channel", "message")

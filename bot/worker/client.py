@@ -55,7 +55,7 @@ class WorkerClient:
         try:
             async with asyncio.timeout(seconds):
                 return bool((await self._call_once("GET", "/health"))["stalled_seconds"] < seconds)
-        except (TimeoutError, aiohttp.ClientError):
+        except TimeoutError, aiohttp.ClientError:
             return False
 
     async def write(self, model: str, request: Request) -> Review:

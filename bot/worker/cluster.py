@@ -1,6 +1,13 @@
 """The worker's API on Ray Serve. `deploy/ray.yaml` sets its replicas and their GPUs."""
 
 import os
+import sys
+
+if sys.version_info >= (3, 15):
+    raise ImportError(
+        "Ray has no build for Python 3.15, so the ray extra installs nothing there. "
+        "Run the cluster on 3.14: make install PYTHON=python3.14"
+    )
 
 from ray import serve
 from starlette.requests import Request

@@ -17,7 +17,7 @@ START, END, UNKNOWN = range(3)
 _MARKERS = 3
 _LETTER_WIDTH, _TAG_WIDTH = 40, 24
 
-State = tuple[Tensor, Tensor]
+type State = tuple[Tensor, Tensor]
 
 
 class Shape(BaseModel):

@@ -82,7 +82,7 @@ class Critic(Part):
         for places in of_equal_length(said, 128):
             numbers = torch.tensor([self.number(said[place]) for place in places])
             opinions[places] = torch.stack([reader(numbers) for reader in self.readers]).mean(0)
-        return list(map(self._verdict, said, opinions.tolist()))
+        return list(map(self._verdict, said, opinions.tolist(), strict=True))
 
     def _verdict(self, tokens: list[str], readers_opinion: float) -> Opinion:
         about, linear, terms = self.about, self.linear.numpy(), terms_of(tokens)

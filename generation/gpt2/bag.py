@@ -14,7 +14,7 @@ MOST_SPELLINGS = 6
 MOST_TOKENS = LONGEST_KEYWORD + 3
 NO_TOKEN = -1
 
-Word = Sequence[Sequence[int]]
+type Word = Sequence[Sequence[int]]
 """The spellings that count as the word. Steering asks for the first."""
 
 

@@ -8,7 +8,7 @@ few on a GPU, where shapes are also rounded up so that a few graphs cover them a
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -21,8 +21,6 @@ from generation.gpt2.columns import Columns
 from generation.gpt2.graphs import Replayer
 from generation.gpt2.pen import Dictionary, Pens
 from generation.gpt2.stepper import LONGEST_TEXT, Choices, Prompt, Stepper, Texts, advance
-
-Owner = TypeVar("Owner")
 
 MOST_TOKENS = 100
 LONGEST_PROMPT = LONGEST_TEXT - MOST_TOKENS - 3
@@ -85,13 +83,13 @@ class _Rows(Columns):
 
 
 @dataclass
-class _Seat(Generic[Owner]):
+class _Seat[Owner]:
     owner: Owner
     length: int
     has_bag: bool
 
 
-class Batch(Generic[Owner]):
+class Batch[Owner]:
     def __init__(
         self,
         stepper: Stepper,

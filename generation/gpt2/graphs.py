@@ -7,7 +7,7 @@ import torch
 
 log = logging.getLogger(__name__)
 
-Step = Callable[[], None]
+type Step = Callable[[], None]
 
 
 class CudaCapture:

@@ -199,7 +199,7 @@ class Stepper:
             tokens = torch.cat([tokens, bag.clamp(min=0)], 1)
         return tokens, in_bag, unused * pplm.IMPOSSIBLE
 
-    def _perturb(self, step: "_Step", steering: Steering) -> None:
+    def _perturb(self, step: _Step, steering: Steering) -> None:
         """One gradient step on the steered keys and values."""
         decoder, texts = self._decoder, step.texts
         traces: list[Trace] = []
@@ -232,7 +232,7 @@ class Stepper:
         for_words = (written + 1) / _TOKENS_BEFORE_INSISTING
         return torch.where(goal.in_bag.any(-1), for_words, for_score).clamp(max=1.0)
 
-    def _next_score(self, probs: Tensor, step: "_Step") -> tuple[Tensor, Tensor]:
+    def _next_score(self, probs: Tensor, step: _Step) -> tuple[Tensor, Tensor]:
         """The attribute layer's score for the token about to be drawn, and its slopes."""
         if self.shortcuts.tabulated:
             slopes = self._heads.token_scores[step.tokens]

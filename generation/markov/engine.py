@@ -18,7 +18,7 @@ _MOST_TOKENS = 90
 _REDRAWS = 4
 _BEFORE_ANY_KEYWORD = frozenset({"of", "with"})
 
-Ladder = Sequence[tuple[Table, int, int]]
+type Ladder = Sequence[tuple[Table, int, int]]
 """Where to look for the next word, best first: counts, order, and the support it needs."""
 
 

@@ -1,6 +1,7 @@
 """Retraining as admins meet it, with a real worker and a real training process."""
 
 import asyncio
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -31,10 +32,14 @@ async def admin(discord, action, person=OWNER, **extra):
 
 
 async def trainer_of(bot):
-    family = lambda: psutil.Process(bot.pid).children(recursive=True)  # noqa: E731
-    return (await eventually(lambda: [p for p in family() if "bot.worker.trainer" in p.cmdline()]))[
-        0
-    ]
+    def running_trainer():
+        for process in psutil.Process(bot.pid).children(recursive=True):
+            with suppress(psutil.NoSuchProcess):  # an earlier one may have ended, or be a zombie
+                if "bot.worker.trainer" in process.cmdline():
+                    return process
+        return None
+
+    return await eventually(running_trainer)
 
 
 async def test_from_votes_to_a_new_model_and_back_on_discord(home, rate, tiny_model):

@@ -37,7 +37,7 @@ class Crowd:
                     is_refusal = first.get("data", {}).get("flags") == EPHEMERAL
                 else:
                     is_refusal = await self.slack.command(text or self.text, channel, f"U{number}")
-        except (TimeoutError, ConnectionError):
+        except TimeoutError, ConnectionError:
             self.ignored.append(channel)
         else:
             self.waits.append(time.perf_counter() - started)

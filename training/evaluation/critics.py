@@ -88,7 +88,7 @@ def _baseline_bands(
 
     # The root of the usual class weights: in full, they give up accuracy for the rarest band.
     weights = np.sqrt(len(rows) / bands / rows["band"].map(rows["band"].value_counts()))
-    examples = list(map(Scored, map(number, rows["text"]), rows["band"], weights))
+    examples = list(map(Scored, map(number, rows["text"]), rows["band"], weights, strict=True))
     course = reading_course(
         network,
         [example for place, example in enumerate(examples) if place % 20],

@@ -35,7 +35,7 @@ def flawed(rows: pd.DataFrame, menu: Menu) -> float:
             or bool(re.search(r"[<>|]", text))
         )
 
-    return float(np.mean(list(map(is_flawed, rows["text"], rows["subject"]))))
+    return float(np.mean(list(map(is_flawed, rows["text"], rows["subject"], strict=True))))
 
 
 def distinct_trigrams(rows: pd.DataFrame) -> float:

@@ -23,8 +23,8 @@ from training.judge import Judge
 from training.progress import Progress
 from training.samples import spread_of_requests, write_all
 
-Row = dict[str, str | float | None]
-Measure = Callable[[pd.DataFrame], float | None]
+type Row = dict[str, str | float | None]
+type Measure = Callable[[pd.DataFrame], float | None]
 
 _ENGINES: tuple[WriterName, ...] = ("gpt2", "markov")
 _CONTRARY_OPENINGS = {"positive": "This wine is awful", "negative": "This wine is superb"}
@@ -136,7 +136,7 @@ class Evaluation:
 
     def _has_keywords(self, rows: pd.DataFrame) -> float:
         """Out of all that were asked for, so that a refusal counts as a miss."""
-        missing = map(missing_keywords, rows["text"], rows["keywords"])
+        missing = map(missing_keywords, rows["text"], rows["keywords"], strict=True)
         return sum(not words for words in missing) / (len(self._requests) // 4)
 
     def _in_voices(self, authors: Sequence[str]) -> dict[WriterName, pd.DataFrame]:

@@ -30,7 +30,7 @@ _LONGEST = 512
 _ROWS_FOR_A_TAG = 100
 _FEWEST_NAMES = 20
 
-Tagged = tuple[str, list[str | None]]
+type Tagged = tuple[str, list[str | None]]
 
 
 class _Example(NamedTuple):
@@ -89,7 +89,7 @@ def _tagged(rows: pd.DataFrame, study: Study) -> list[Tagged]:
     ]
 
 
-def _without_names(texts: "pd.Series[str]", lexicon: Lexicon) -> "pd.Series[str]":
+def _without_names(texts: pd.Series[str], lexicon: Lexicon) -> pd.Series[str]:
     names = {*lexicon.subjects, "Cabernet", "Pinot", "Cab", "Zin"}
     any_name = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
     plain = texts.str.replace(rf"\b(?:{any_name})\b", "wine", regex=True)

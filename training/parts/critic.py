@@ -59,7 +59,9 @@ def train_critic(study: Study) -> Learned:
     def scored(rows: pd.DataFrame) -> list[Scored]:
         numbers = (critic.number(tokens_of(text)) for text in rows["text"])
         targets = (rows["score"] - critic.about.mean) / critic.about.deviation
-        return list(map(Scored, numbers, targets, _weights(rows["score"], study.preset)))
+        return list(
+            map(Scored, numbers, targets, _weights(rows["score"], study.preset), strict=True)
+        )
 
     examples, held_back = scored(study.rows), scored(study.held_back)
     critic.linear.copy_(torch.from_numpy(_fit_linear(said, examples)))
@@ -121,7 +123,7 @@ def _huber(opinions: Tensor, targets: Tensor) -> Tensor:
     return F.smooth_l1_loss(opinions, targets.float(), reduction="none", beta=0.5)
 
 
-def _weights(scores: "pd.Series[int]", preset: Preset) -> list[float]:
+def _weights(scores: pd.Series[int], preset: Preset) -> list[float]:
     if not preset.spread:
         return [1.0] * len(scores)
     wild = np.array(preset.spread)[scores - preset.scale.low] / sum(preset.spread)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from generation.folder import ModelFolder, PartName
 from generation.part import Part
-from training.loop import Course, Item, Run, Schedule, fit
+from training.loop import Course, Run, Schedule, Tokenized, fit
 from training.presets import Preset
 from training.progress import Progress
 
@@ -36,7 +36,9 @@ class Study:
     runs: dict[str, Run] = field(default_factory=dict)
     """Those done so far, by stage."""
 
-    def fit(self, course: Course[Item], stage: str, passes: float, share: float = 1.0) -> None:
+    def fit[Item: Tokenized](
+        self, course: Course[Item], stage: str, passes: float, share: float = 1.0
+    ) -> None:
         """`passes` is the default, and `share` this stage's part of the time allowed."""
         minutes = self.plan.minutes and self.plan.minutes * share
         schedule = Schedule(self.plan.passes or passes, minutes)

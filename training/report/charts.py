@@ -38,7 +38,7 @@ def _image(axes: Axes) -> str:
 
 
 @rc_context(_LOOK)
-def ranking(values: "pd.Series[float]", unit: str, layout: str = "{:,.0f}") -> str:
+def ranking(values: pd.Series[float], unit: str, layout: str = "{:,.0f}") -> str:
     axes = _axes()
     labels = [clip(str(label), 28) for label in values.index]
     bars = axes.barh(range(len(values)), values, tick_label=labels, color=_CLARET)
@@ -51,7 +51,7 @@ def ranking(values: "pd.Series[float]", unit: str, layout: str = "{:,.0f}") -> s
 
 
 @rc_context(_LOOK)
-def histogram(counts: "pd.Series[int]", unit: str) -> str:
+def histogram(counts: pd.Series[int], unit: str) -> str:
     axes = _axes()
     axes.bar(counts.index, counts, color=_CLARET)
     axes.set(xlabel=unit, ylabel="reviews")
@@ -68,7 +68,7 @@ def curve(points: list[tuple[int, float]]) -> str:
 
 
 @rc_context(_LOOK)
-def daily(series: Mapping[str, "pd.Series[int]"]) -> str:
+def daily(series: Mapping[str, pd.Series[int]]) -> str:
     axes = _axes()
     for (label, counts), colour in zip(series.items(), (_CLARET, _STRAW), strict=True):
         axes.bar(counts.index, counts, label=label, color=colour)

@@ -116,7 +116,7 @@ def _teach_adapter(
     held_back: pd.DataFrame,
     fluent: pd.DataFrame,
     progress: Progress,
-) -> tuple[int, "pd.Series[float]"]:
+) -> tuple[int, pd.Series[float]]:
     """Returns the steps taken, and how much likelier that has made each held-back review."""
     base = fetch_base(draft.manifest.base)
     network, tokenizer = Network(base, draft.path / ADAPTER), load_tokenizer(base)

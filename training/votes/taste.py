@@ -35,7 +35,7 @@ def fit_taste(rows: pd.DataFrame) -> Taste:
     table = terms.fit_transform(described)
     table.indices, table.indptr = table.indices.astype(np.int32), table.indptr.astype(np.int32)
     # Sparse, since a taste is a few things among thousands of words.
-    model = LogisticRegression(l1_ratio=1, C=0.5, solver="liblinear", random_state=0)
+    model = LogisticRegression(alpha=2.0, l1_ratio=1, solver="newton-cd")
     model.fit(table, rows["liked"], _balanced(rows))
     weights = dict(zip(terms.feature_names_, model.coef_[0].tolist(), strict=True))
     taste = Taste(weights={n: round(w, 3) for n, w in weights.items() if w and n[0] != "="})
@@ -66,13 +66,13 @@ def in_words(taste: Taste, rows: pd.DataFrame) -> str:
     return f"people {found}" if found else "people have slight leanings, and no clear favourite"
 
 
-def _shares(texts: "pd.Series[str]") -> dict[str, float]:
+def _shares(texts: pd.Series[str]) -> dict[str, float]:
     """Of the texts that have each word, commonest first."""
     having = Counter(w for text in texts for w in sorted(set(words(text)) - FUNCTION_WORDS))
     return {word: round(count / len(texts), 3) for word, count in having.most_common()}
 
 
-def _balanced(rows: pd.DataFrame) -> "pd.Series[float]":
+def _balanced(rows: pd.DataFrame) -> pd.Series[float]:
     """A thumb says more than silence does, and the liked weigh as much in all as the rest."""
     votes = rows["votes"]
     # A capped voter's 👍 falls short of a liking, but it is no dislike either.
@@ -81,7 +81,7 @@ def _balanced(rows: pd.DataFrame) -> "pd.Series[float]":
     return weight / weight.groupby(rows["liked"]).transform("sum") * len(rows) / 2
 
 
-def mood_matched(rows: pd.DataFrame) -> "pd.Series[float]":
+def mood_matched(rows: pd.DataFrame) -> pd.Series[float]:
     """Weights that give the liked and the rest the same mix of moods, so that learning to tell
     them apart teaches no mood."""
     weight = _balanced(rows)

@@ -64,7 +64,7 @@ def _handler(handle: Callable[[AsyncBoltRequest], Awaitable[BoltResponse]]) -> H
     async def handler(request: web.Request) -> web.Response:
         try:
             translated = await to_bolt_request(request)
-        except (ValueError, AttributeError, TypeError):  # Bolt parses before it checks signatures
+        except ValueError, AttributeError, TypeError:  # Bolt parses before it checks signatures
             raise web.HTTPBadRequest from None
         return await to_aiohttp_response(await handle(translated))
 
