@@ -14,12 +14,12 @@ from benchmarks.markov import markov
 from benchmarks.precision import precision
 from benchmarks.timing import Table
 from bot.cli.shared import print_rows
-from generation.folder import HOUSE, ModelFolder
-from generation.gpt2.base import best_device
-from training.families import families
-from training.importing import read_rows
-from training.presets import WINE
-from training.starters import read_starters
+from generation.artifacts.folder import HOUSE, ModelFolder
+from generation.engines.gpt2.base import best_device
+from training.data.families import families
+from training.data.importing import read_rows
+from training.data.presets import WINE
+from training.evaluation.synthetic import read_synthetic
 
 
 def main(
@@ -31,7 +31,7 @@ def main(
     reference_runs: Annotated[int, typer.Option(min=0, help="Each takes minutes.")] = 1,
 ) -> None:
     model = ModelFolder(HOUSE)
-    rows = read_rows(corpus, WINE) if corpus else read_starters(model)
+    rows = read_rows(corpus, WINE) if corpus else read_synthetic(model)
     rows = rows.assign(family=families(rows, WINE, model.lexicon)) if corpus else rows
     tables: dict[str, Callable[[], Table]] = {
         "decoding": lambda: decoding(model, runs, reference_runs),

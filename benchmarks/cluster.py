@@ -21,8 +21,8 @@ from ray import serve
 from bot.cli.shared import print_rows
 from bot.worker.client import WorkerClient
 from bot.worker.cluster import Worker
-from generation.folder import Shelf
-from generation.request import Request
+from generation.artifacts.folder import ModelStore
+from generation.request.tasks import Request
 
 _SETTINGS = yaml.safe_load((Path(__file__).parents[1] / "deploy" / "ray.yaml").read_bytes())
 _URL = "http://{host}:{port}".format(**_SETTINGS["http_options"])
@@ -66,8 +66,8 @@ async def _trial(home: Path, token: str) -> list[dict[str, Any]]:
     replicas = await pour("two replicas", house)
     await pour("one is killed", house, victim=next(iter(replicas)))
     # As a retrain ends: a new folder appears on the shared storage, and requests begin to name it.
-    shelf = Shelf(home / "models")
-    await pour("a new model", shelf.add(shelf.house.path, "wine").version)
+    model_store = ModelStore(home / "models")
+    await pour("a new model", model_store.add(model_store.house.path, "wine").version)
     await worker.close()
     return table
 

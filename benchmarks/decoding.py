@@ -13,18 +13,18 @@ from torch import Tensor
 
 from benchmarks.peers import TOKENS, TOP_K, Contender, Prompts, peers
 from benchmarks.timing import Table, medians, seconds, timed
-from generation.folder import ADAPTER, ModelFolder
-from generation.gpt2 import reference
-from generation.gpt2.attribute import Heads
-from generation.gpt2.base import best_device, fetch_base
-from generation.gpt2.engine import Gpt2Engine
-from generation.gpt2.model import Gpt2
-from generation.gpt2.stepper import Prompt, Stepper, advance
+from generation.artifacts.folder import ADAPTER, ModelFolder
+from generation.engines.gpt2 import reference
+from generation.engines.gpt2.attribute import Heads
+from generation.engines.gpt2.base import best_device, fetch_base
+from generation.engines.gpt2.engine import Gpt2Engine
+from generation.engines.gpt2.model import Gpt2
+from generation.engines.gpt2.stepper import Prompt, Stepper, advance
 from generation.options import PUBLISHED_SENTIMENT, Options
-from generation.request import Request, make_brief
-from generation.writer import Writer
-from training.network import merged
-from training.samples import spread_of_requests
+from generation.request.tasks import Request, resolve
+from generation.writer.writer import Writer
+from training.core.network import merged
+from training.evaluation.samples import spread_of_requests
 
 _GOAL = 95
 _CROWD = 64
@@ -36,9 +36,10 @@ def decoding(model: ModelFolder, runs: int, reference_runs: int) -> Table:
         Gpt2Engine(Gpt2(model, Options())),
         Gpt2Engine(Gpt2(model, Options(steering=None))),
     )
-    briefs = [make_brief(request, model.lexicon) for request in requests]
+    resolved_requests = [resolve(request, model.lexicon) for request in requests]
     prompts: Prompts = [
-        [steered.gpt2.end, *steered.gpt2.prompt(brief, 1).tokens] for brief in briefs
+        [steered.gpt2.end, *steered.gpt2.prompt(resolved, 1).tokens]
+        for resolved in resolved_requests
     ]
     base = fetch_base(model.manifest.base)
     stock, heads = (

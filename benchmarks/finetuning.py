@@ -12,13 +12,13 @@ from transformers import GPT2LMHeadModel, Trainer, TrainingArguments
 from transformers.trainer_callback import PrinterCallback
 
 from benchmarks.timing import Table, seconds
-from generation.folder import ADAPTER, ModelFolder
-from generation.gpt2.attribute import Heads
-from generation.gpt2.base import fetch_base, load_tokenizer
-from training.examples import Example, training_pass
-from training.loop import Schedule, fit
-from training.network import Network, adapted
-from training.precision import bfloat16_is_fast
+from generation.artifacts.folder import ADAPTER, ModelFolder
+from generation.engines.gpt2.attribute import Heads
+from generation.engines.gpt2.base import fetch_base, load_tokenizer
+from training.core.examples import Example, training_pass
+from training.core.loop import Schedule, fit
+from training.core.network import Network, adapted
+from training.core.precision import bfloat16_is_fast
 
 _BATCH_SIZE = 16
 _STEPS = 8
@@ -47,8 +47,8 @@ def finetuning(model: ModelFolder, rows: pd.DataFrame) -> Table:
         trainer.remove_callback(PrinterCallback)
         checkpoint = Path(scratch, "checkpoint")
         theirs = seconds(trainer.train)
-        course = network.course(lambda _: batches, vocabulary, 1e-3)
-        ours = seconds(lambda: fit(course, Schedule(), checkpoint, "", lambda *_: None))
+        objective = network.objective(lambda _: batches, vocabulary, 1e-3)
+        ours = seconds(lambda: fit(objective, Schedule(), checkpoint, "", lambda *_: None))
     tokens = sum(len(example.tokens) for example in examples)
     return [
         {"fine-tuning": name, "tokens a second": tokens / time, "× first": theirs / time}

@@ -25,18 +25,18 @@ import typer
 
 from benchmarks.timing import Table
 from bot.cli.shared import print_rows
-from generation.copies import CopyFilter
-from generation.folder import ModelFolder, Shelf
-from generation.request import Review, WriterName
-from generation.writer import Writer
+from generation.artifacts.folder import ModelFolder, ModelStore
+from generation.guards.copies import CopyFilter
+from generation.request.tasks import Review, WriterName
+from generation.writer.writer import Writer
 from tests.support.home import SOMMELIER
 from tests.support.voters import crowd_with, store_rated
+from training.data.importing import read_rows
+from training.data.presets import WINE
 from training.evaluation import measures
-from training.gate import loss_on
-from training.importing import read_rows
-from training.judge import Judge
-from training.presets import WINE
-from training.samples import spread_of_requests, write_all
+from training.evaluation.judge import Judge
+from training.evaluation.samples import spread_of_requests, write_all
+from training.gate.decision import loss_on
 
 type Likes = Callable[[str], bool]
 
@@ -66,8 +66,8 @@ class Trial:
     """One home folder, and the crowd that uses it."""
 
     def __init__(self, home: Path) -> None:
-        self.home, self.shelf = home, Shelf(home / "models")
-        self.model = self.shelf.house
+        self.home, self.model_store = home, ModelStore(home / "models")
+        self.model = self.model_store.house
         self.liked: list[str] = []
 
     def rate(self, reviews: Sequence[Review], votes_on: Callable[[str], dict[str, int]]) -> None:
@@ -88,7 +88,7 @@ class Trial:
     def retrain(self) -> dict[str, Any]:
         started = time.monotonic()
         result: dict[str, Any] = json.loads(self.start_retrain().communicate()[0])
-        self.model = self.shelf.open(result["model"])
+        self.model = self.model_store.open(result["model"])
         typer.echo(result["reason"], err=True)
         return {"promoted": result["promoted"], "minutes": (time.monotonic() - started) / 60}
 
@@ -117,7 +117,8 @@ def _learn(
     rounds: int,
     noisy: bool,
 ) -> Table:
-    trial, likes, table = Trial(Path(tempfile.mkdtemp(dir=scratch))), TASTES[taste], Table()
+    trial, likes = Trial(Path(tempfile.mkdtemp(dir=scratch))), TASTES[taste]
+    table: Table = []
     crowd, reviews = crowd_with(likes, dislikes=noisy, flipped=0.2 * noisy), first
     for round_ in range(1, rounds + 1):
         before = statistics.mean(likes(review.text) for review in reviews)

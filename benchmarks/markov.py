@@ -9,12 +9,12 @@ from pathlib import Path
 import pandas as pd
 
 from benchmarks.timing import Table, medians, seconds, timed
-from generation.copies import CopyFilter
-from generation.folder import ModelFolder
-from generation.request import Request
-from generation.writer import Writer
-from training.markov import count_chain
-from training.samples import spread_of_requests
+from generation.artifacts.folder import ModelFolder
+from generation.guards.copies import CopyFilter
+from generation.request.tasks import Request
+from generation.writer.writer import Writer
+from training.evaluation.samples import spread_of_requests
+from training.finetune.markov import count_chain
 
 _WORDS = 30
 

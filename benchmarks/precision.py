@@ -6,11 +6,11 @@ import torch.nn.functional as F
 from torch.nn.utils.rnn import pad_sequence
 
 from benchmarks.timing import Table
-from generation.folder import ADAPTER, ModelFolder
-from generation.gpt2.base import best_device, fetch_base, load_tokenizer
-from generation.gpt2.decoder import Decoder, Positions
-from generation.gpt2.weights import Weights
-from training.examples import Example, batched_by_length, scored_examples
+from generation.artifacts.folder import ADAPTER, ModelFolder
+from generation.engines.gpt2.base import best_device, fetch_base, load_tokenizer
+from generation.engines.gpt2.decoder import Decoder, Positions
+from generation.engines.gpt2.weights import Weights
+from training.core.examples import Example, batched_by_length, scored_examples
 
 
 def precision(model: ModelFolder, rows: pd.DataFrame) -> Table:

@@ -14,12 +14,12 @@ import pandas as pd
 import typer
 
 from bot.cli.shared import ProgressBars, print_rows
-from generation.folder import HOUSE, ModelFolder
+from generation.artifacts.folder import HOUSE, ModelFolder
 from generation.options import NO_SHORTCUTS, PUBLISHED_SENTIMENT, Options
-from generation.writer import Writer
-from training.gate import loss_on
-from training.judge import Judge
-from training.samples import spread_of_requests, write_all
+from generation.writer.writer import Writer
+from training.evaluation.judge import Judge
+from training.evaluation.samples import spread_of_requests, write_all
+from training.gate.decision import loss_on
 
 
 def main(pairs: Annotated[int, typer.Option(min=2)] = 8) -> None:

@@ -13,11 +13,11 @@ from transformers import pipeline
 
 from bot.cli.shared import active_model, print_rows
 from bot.config import load_settings
-from generation.guards import missing_keywords
-from generation.request import Request
-from generation.writer import Writer
-from training.judge import Judge, obeys
-from training.samples import write_all
+from generation.guards.checks import missing_keywords
+from generation.request.tasks import Request
+from generation.writer.writer import Writer
+from training.evaluation.judge import Judge, obeys
+from training.evaluation.samples import write_all
 
 _CLASSIFIER = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 

@@ -12,16 +12,16 @@ from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from bot.chat.console import ConsoleChat
-from bot.commands import Commands
+from bot.chat.messages import Chat
+from bot.commands.admin import Admin
+from bot.commands.handlers import Commands
+from bot.commands.router import Router
 from bot.config import Access, Settings
-from bot.desk import Desk
-from bot.dispatch import Dispatcher
-from bot.learning.admin import Admin
+from bot.delivery.dispatch import Dispatcher
+from bot.delivery.readback import ReadBack
 from bot.learning.retraining import Retraining
-from bot.logs import describe
-from bot.messages import Chat
-from bot.monitoring import monitored
-from bot.readback import ReadBack
+from bot.ops.logs import describe
+from bot.ops.monitoring import monitored
 from bot.store.database import flush_log, only_bot, open_database
 from bot.store.models import ActiveModel
 from bot.store.people import Pseudonyms
@@ -29,7 +29,7 @@ from bot.store.queue import Queue
 from bot.store.votes import Votes
 from bot.worker.local import connect_worker
 from generation.errors import SommelierError
-from generation.usual import CORPUS
+from generation.wine.corpus import DEFAULT_CORPUS
 
 log = logging.getLogger(__name__)
 
@@ -46,7 +46,7 @@ class Parts(NamedTuple):
     queue: Queue
     votes: Votes
     dispatcher: Dispatcher
-    desk: Desk
+    router: Router
     model: str
 
 
@@ -59,14 +59,18 @@ async def assemble(settings: Settings, stack: AsyncExitStack) -> Parts:
     votes = Votes(database, people, access.blocked_users)
     stack.push_async_callback(_settle, votes)
     dispatcher = Dispatcher(queue, votes, worker, settings.worker.requests_at_once)
-    commands = Commands(database, people, queue, votes, ActiveModel(database, CORPUS), worker)
+    commands = Commands(
+        database, people, queue, votes, ActiveModel(database, DEFAULT_CORPUS), worker
+    )
     if settings.monitoring.port:
         await stack.enter_async_context(monitored(settings.monitoring, database, worker))
     retraining = Retraining(settings, database, worker)
     admin = Admin(retraining, database, worker, access)
     stack.callback(admin.close)
-    desk = Desk(commands, admin, queue, dispatcher, access)
-    return Parts(database, retraining, admin, queue, votes, dispatcher, desk, await commands.open())
+    router = Router(commands, admin, queue, dispatcher, access)
+    return Parts(
+        database, retraining, admin, queue, votes, dispatcher, router, await commands.open()
+    )
 
 
 async def run(settings: Settings) -> None:
@@ -90,7 +94,7 @@ async def run(settings: Settings) -> None:
         stack.push_async_callback(_cancel_between_queries, tasks, parts.database)
         # Unwound first, so the chats still hear votes and turn commands away while orders finish.
         stack.push_async_callback(parts.dispatcher.drain, _SECONDS_TO_DRAIN)
-        stack.callback(parts.desk.close)
+        stack.callback(parts.router.close)
         # Everything is on disk by then, and a bot that never exits is never restarted.
         stack.callback(faulthandler.dump_traceback_later, _SECONDS_TO_STOP, exit=True)
         ended, _ = await asyncio.wait(attending, return_when=asyncio.FIRST_COMPLETED)
@@ -102,13 +106,13 @@ def _chats(settings: Settings, parts: Parts) -> Iterator[Chat]:
     if settings.uses_slack:
         from bot.chat.slack.chat import SlackChat
 
-        yield SlackChat(settings, parts.desk, parts.votes, parts.database)
+        yield SlackChat(settings, parts.router, parts.votes, parts.database)
     if settings.discord_token:
         from bot.chat.discord.chat import DiscordChat
 
-        yield DiscordChat(settings, parts.desk, parts.votes)
+        yield DiscordChat(settings, parts.router, parts.votes)
     if not settings.is_public:
-        yield ConsoleChat(parts.desk, parts.dispatcher.drain, parts.admin.settled)
+        yield ConsoleChat(parts.router, parts.dispatcher.drain, parts.admin.settled)
 
 
 async def _attend(chat: Chat, parts: Parts, reader: ReadBack) -> None:

@@ -8,8 +8,8 @@ from platformdirs import user_data_path
 from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
+from generation.artifacts.folder import ModelStore
 from generation.errors import SommelierError
-from generation.folder import Shelf
 from generation.options import Options
 
 
@@ -151,8 +151,8 @@ class Settings(BaseSettings):
         }
 
     @property
-    def shelf(self) -> Shelf:
-        return Shelf(self.home / "models")
+    def model_store(self) -> ModelStore:
+        return ModelStore(self.home / "models")
 
 
 _SECTIONS = [

@@ -15,8 +15,8 @@ import venv
 from pathlib import Path
 
 VENV = Path(".venv")
-PYTHON, UV, STAMP = VENV / "bin/python", VENV / "bin/uv", VENV / "installed"
-LOCK, BOT_ONLY = Path("requirements.lock"), Path("deploy/bot-only.txt")
+PYTHON, UV, STAMP = ".venv/bin/python", ".venv/bin/uv", VENV / "installed"
+LOCK, BOT_ONLY = "requirements.lock", "deploy/bot-only.txt"
 
 
 def main() -> None:
@@ -27,8 +27,8 @@ def main() -> None:
 
     has = _python_of_venv()
     is_usable = has == sys.version_info[:2] or (has >= (3, 14) and not arguments.this_python)
-    inputs = [LOCK, Path("pyproject.toml"), *[BOT_ONLY] * arguments.bot_only]
-    digest = hashlib.sha256(b"".join(map(Path.read_bytes, inputs))).hexdigest()
+    inputs = [LOCK, "pyproject.toml", *[BOT_ONLY] * arguments.bot_only]
+    digest = hashlib.sha256(b"".join(Path(name).read_bytes() for name in inputs)).hexdigest()
     if is_usable and STAMP.exists() and STAMP.read_text() == digest:
         return
     if (platform.system(), platform.machine()) == ("Darwin", "x86_64") and not arguments.bot_only:
@@ -42,7 +42,7 @@ def main() -> None:
 
 
 def _python_of_venv() -> "tuple[int, ...]":  # noqa: UP037
-    settings = (VENV / "pyvenv.cfg").read_text() if PYTHON.exists() else ""
+    settings = (VENV / "pyvenv.cfg").read_text() if Path(PYTHON).exists() else ""
     found = re.search(r"(?m)^version\w* = (\d+)\.(\d+)", settings)
     return tuple(map(int, found.groups())) if found else ()
 

@@ -4,15 +4,15 @@ import pytest
 import torch
 from hypothesis import settings
 
-from generation.folder import HOUSE, ModelFolder, Shelf
-from generation.writer import Writer
+from generation.artifacts.folder import HOUSE, ModelFolder, ModelStore
+from generation.writer.writer import Writer
 from tests.support.cellar import kaggle_rows, make_tiny_gpt2
 from tests.support.home import make_home
-from training.corpus import Corpora
-from training.loop import Schedule
-from training.presets import WINE
-from training.samples import spread_of_requests
-from training.train import Recipe, train
+from training.core.loop import Schedule
+from training.data.corpus import Corpora
+from training.data.presets import WINE
+from training.evaluation.samples import spread_of_requests
+from training.finetune.train import Recipe, train
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -56,7 +56,7 @@ def corpus(tmp_path_factory):
 def tiny_model(tmp_path_factory, tiny_base, corpus):
     folder = tmp_path_factory.mktemp("tiny-model")
     recipe = Recipe("wine", WINE, Schedule(passes=6), str(tiny_base), starters=300)
-    return train(corpus, recipe, Shelf(folder), folder / "runs", lambda *_: None)
+    return train(corpus, recipe, ModelStore(folder), folder / "runs", lambda *_: None)
 
 
 @pytest.fixture(scope="session")

@@ -9,14 +9,14 @@ from contextlib import closing
 from pathlib import Path
 
 from benchmarks.timing import Table
+from bot.chat.messages import Command, Post, Reaction, Thumb
 from bot.config import load_settings
-from bot.messages import Command, Post, Reaction, Thumb
 from bot.store.database import open_database
 from bot.store.people import Pseudonyms
 from bot.store.queue import Queue
 from bot.store.standings import favourites, tallies_of, wilson
 from bot.store.votes import Votes
-from generation.request import Request
+from generation.request.tasks import Request
 
 _REVIEWS = 1_000_000
 _FILL = f"""

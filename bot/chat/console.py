@@ -9,9 +9,9 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
 from itertools import chain
 
+from bot.chat.messages import Action, Button, Command, Destination, Post, Reply, Thumbs
 from bot.chat.terminal import show
-from bot.desk import Desk
-from bot.messages import Action, Button, Command, Post, Reply, Spot, Thumbs
+from bot.commands.router import Router
 
 type Wait = Callable[[], Awaitable[None]]
 
@@ -31,9 +31,9 @@ class ConsoleChat:
 
     name = "console"
 
-    def __init__(self, desk: Desk, answered: Wait, retrained: Wait) -> None:
+    def __init__(self, router: Router, answered: Wait, retrained: Wait) -> None:
         """They wait until every order so far has been delivered, and until a retrain has ended."""
-        self._desk, self._answered, self._retrained = desk, answered, retrained
+        self._router, self._answered, self._retrained = router, answered, retrained
         self._reviews: dict[int, int] = {}
         """The last command's orders, by take."""
 
@@ -60,7 +60,7 @@ class ConsoleChat:
 
     async def _command(self, content: str | Button) -> None:
         command = Command(self.name, uuid.uuid4().hex, "", self.name, self.name, content, {})
-        await self._desk.receive(command, self)
+        await self._router.receive(command, self)
         await self._answered()
         if not sys.stdin.isatty():  # a person may want to go on, or to cancel
             await self._retrained()
@@ -68,10 +68,10 @@ class ConsoleChat:
     async def close(self) -> None:
         sys.stdout.flush()
 
-    async def hold_place(self, spot: Spot, reply: Reply) -> Post | None:
+    async def hold_place(self, spot: Destination, reply: Reply) -> Post | None:
         return Post(self.name, uuid.uuid4().hex)
 
-    async def deliver(self, spot: Spot, reply: Reply) -> None:
+    async def deliver(self, spot: Destination, reply: Reply) -> None:
         show(reply)
         if reply.buttons:
             self._reviews[spot.address.get("take", 1)] = reply.buttons[0][1].order

@@ -3,7 +3,7 @@
 from rich.console import Console
 from rich.text import Text
 
-from bot.messages import Reply
+from bot.chat.messages import Reply
 
 _READABLE_WIDTH = 88
 

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bot.cli.shared import AsJson, Config, Corpus, ProgressBars, print_json, settings_for
-from generation.usual import CORPUS
+from generation.wine.corpus import DEFAULT_CORPUS
 
 if TYPE_CHECKING:
     from bot.config import Settings
-    from training.presets import Preset
+    from training.data.presets import Preset
 
 app = typer.Typer(help="Import, download and list corpora.", no_args_is_help=True)
 
@@ -22,11 +22,11 @@ def add(
     files: Annotated[
         list[Path], typer.Argument(help="CSV, JSON, JSON Lines, Parquet or xlsx; - for stdin.")
     ],
-    corpus: Corpus = CORPUS,
+    corpus: Corpus = DEFAULT_CORPUS,
     config: Config = None,
 ) -> None:
     """Add reviews to a corpus. This never changes what the bot serves."""
-    from training.presets import configured
+    from training.data.presets import configured
 
     settings = settings_for(context, config)
     mapping = settings.corpora.get(corpus)
@@ -43,19 +43,19 @@ def fetch(
     """Download the 130,000 wine reviews (CC BY-NC-SA 4.0), verify them, and add them."""
     import tempfile
 
-    from training import fetch as source
-    from training.presets import WINE
+    from training.data import fetch as source
+    from training.data.presets import WINE
 
     settings = settings_for(context, config)
     with tempfile.TemporaryDirectory() as scratch:
         table = source.fetch(
             url or source.KAGGLE, sha256 or source.SHA256, Path(scratch), ProgressBars()
         )
-        _add(settings, CORPUS, [table], WINE)
+        _add(settings, DEFAULT_CORPUS, [table], WINE)
 
 
 def _add(settings: Settings, corpus: str, files: Sequence[Path], preset: Preset | None) -> None:
-    from training.corpus import Corpora
+    from training.data.corpus import Corpora
 
     result = Corpora(settings.corpus_folder).add(corpus, files, preset)
     print(f"Added {result.added:,} rows. The {corpus} corpus has {result.total:,}.")
@@ -66,7 +66,7 @@ def _add(settings: Settings, corpus: str, files: Sequence[Path], preset: Preset 
 @app.command("list")
 def list_corpora(context: typer.Context, as_json: AsJson = False, config: Config = None) -> None:
     """List the corpora and their sizes."""
-    from training.corpus import Corpora
+    from training.data.corpus import Corpora
 
     corpora = Corpora(settings_for(context, config).corpus_folder)
     for name in corpora.names():

@@ -51,10 +51,10 @@ def export(
 
 
 async def _kto(settings: Settings, database: AsyncEngine) -> AsyncIterator[dict[str, Any]]:
-    from bot.learning.lessons import gather
+    from bot.learning.feedback import gather
     from bot.learning.retraining import SlackPolicy
-    from generation.header import header
-    from generation.lesson import LIKED
+    from generation.engines.gpt2.header import header
+    from generation.request.feedback import LIKED
 
     slack_workspace = await SlackPolicy(settings, database).usable_workspace()
     for review in (await gather(database, slack_workspace, 0, most=None)).reviews:

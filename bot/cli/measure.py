@@ -17,11 +17,11 @@ from bot.cli.shared import (
     with_database,
 )
 from generation.errors import SommelierError
-from generation.usual import CORPUS
+from generation.wine.corpus import DEFAULT_CORPUS
 
 if TYPE_CHECKING:
     from bot.config import Settings
-    from generation.folder import ModelFolder
+    from generation.artifacts.folder import ModelFolder
 
 app = typer.Typer()
 
@@ -44,7 +44,7 @@ def evaluate(
     """Measure a model. Comparisons with real reviews need its corpus."""
     import json
 
-    from training.corpus import Corpora
+    from training.data.corpus import Corpora
     from training.evaluation.real import RealReviews
     from training.evaluation.tables import Evaluation
 
@@ -75,10 +75,10 @@ def compare(
     config: Config = None,
 ) -> None:
     """Compare a model's writers, or its critic with two baselines, which needs the corpus."""
-    from training.corpus import Corpora, divided
+    from training.data.corpus import Corpora, train_and_validation
+    from training.data.importing import read_rows
     from training.evaluation.critics import compare_critics
     from training.evaluation.writers import compare_writers
-    from training.importing import read_rows
 
     settings = settings_for(context, config)
     model, corpora = _model(settings, version), Corpora(settings.corpus_folder)
@@ -86,7 +86,7 @@ def compare(
         table = compare_writers(model, settings.writing.options(), requests, ProgressBars())
     else:
         preset = corpora.preset(corpus := model.manifest.corpus)
-        rows, held_back = divided(corpora.load(corpus), preset)
+        rows, held_back = train_and_validation(corpora.load(corpus), preset)
         unseen = read_rows(test, preset) if test else held_back
         if unseen.empty or len(rows) < 100:
             raise SommelierError("That takes a corpus of a few hundred rows.")
@@ -100,14 +100,14 @@ def report(
     output: Annotated[Path, typer.Argument(help="The page to write; - for stdout.")] = Path(
         "report.html"
     ),
-    corpus: Corpus = CORPUS,
+    corpus: Corpus = DEFAULT_CORPUS,
     config: Config = None,
 ) -> None:
     """Write one HTML page about a corpus, its active model, and the votes."""
     import json
 
     from bot.store.standings import votes_by_day
-    from training.corpus import Corpora
+    from training.data.corpus import Corpora
     from training.report.page import Material, page
 
     settings = settings_for(context, config)
@@ -125,7 +125,7 @@ def report(
 
 
 def _model(settings: Settings, version: str | None) -> ModelFolder:
-    return settings.shelf.open(version) if version else active_model(settings)
+    return settings.model_store.open(version) if version else active_model(settings)
 
 
 def _ablation_file(settings: Settings, model: ModelFolder) -> Path:

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bot.cli.shared import Config, Corpus, settings_for, whoami, with_database
-from generation.usual import CORPUS
+from generation.wine.corpus import DEFAULT_CORPUS
 
 if TYPE_CHECKING:
     from sqlalchemy.ext.asyncio import AsyncEngine
 
     from bot.config import Settings
-    from generation.folder import Manifest
+    from generation.artifacts.folder import Manifest
 
 app = typer.Typer()
 
@@ -19,7 +19,7 @@ app = typer.Typer()
 @app.command()
 def models(context: typer.Context, config: Config = None) -> None:
     """List the model versions, oldest first. A star marks each corpus's active one."""
-    from bot.learning.wording import model_line
+    from bot.commands.admin_replies import model_line
     from bot.store.models import active_models
     from bot.store.standings import tallies_of
 
@@ -38,7 +38,7 @@ def models(context: typer.Context, config: Config = None) -> None:
 def rollback(
     context: typer.Context,
     version: Annotated[str | None, typer.Argument(help="Default: the previous model.")] = None,
-    corpus: Corpus = CORPUS,
+    corpus: Corpus = DEFAULT_CORPUS,
     config: Config = None,
 ) -> None:
     """Make another model version active. A running bot switches at its next request."""
@@ -58,10 +58,10 @@ async def _versions(settings: Settings, database: AsyncEngine) -> dict[str, Mani
     """A new house model takes its place in the history first."""
     from bot.store.models import ActiveModel
 
-    active = ActiveModel(database, CORPUS)
+    active = ActiveModel(database, DEFAULT_CORPUS)
     if not settings.worker.url:
-        await active.offer_house(settings.shelf.house.version)
-        return {model.version: model.manifest for model in settings.shelf.all()}
+        await active.offer_house(settings.model_store.house.version)
+        return {model.version: model.manifest for model in settings.model_store.all()}
     from bot.worker.local import connect_worker
 
     async with connect_worker(settings) as worker:

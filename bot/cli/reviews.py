@@ -13,8 +13,8 @@ from bot.cli.shared import AsJson, Config, active_model, print_json, serving, se
 from generation.errors import SommelierError
 
 if TYPE_CHECKING:
-    from generation.folder import ModelFolder
-    from generation.request import Request
+    from generation.artifacts.folder import ModelFolder
+    from generation.request.tasks import Request
 
 app = typer.Typer()
 
@@ -35,9 +35,9 @@ def pour(
     config: Config = None,
 ) -> None:
     """Write reviews with the active model, without a bot."""
-    from bot import replies
     from bot.chat.terminal import show
-    from generation.writer import Writer
+    from bot.commands import replies
+    from generation.writer.writer import Writer
 
     if requests and words:
         raise SommelierError("Give words or --requests, not both.")
@@ -85,8 +85,8 @@ def score(
     config: Config = None,
 ) -> None:
     """Guess a tasting note's points, and say which words counted most."""
-    from generation.critic.critic import Critic
-    from generation.request import LONGEST_TYPED_TEXT
+    from generation.engines.critic.critic import Critic
+    from generation.request.tasks import LONGEST_TYPED_TEXT
 
     if bool(texts) == bool(words):
         raise SommelierError("Give a text or --texts, but not both.")
@@ -115,8 +115,8 @@ def name(
     config: Config = None,
 ) -> None:
     """Invent grape names."""
-    from bot.parsing.parser import Parser
-    from generation.writer import Writer
+    from generation.request.parsing.parser import Parser
+    from generation.writer.writer import Writer
 
     model = active_model(settings_for(context, config))
     request, first = Parser(model.lexicon).parse(f"name {letters}"), _or_random(seed)
@@ -154,8 +154,8 @@ def _parse_all(
     models: dict[str, ModelFolder], lines: list[list[str]], count: int, seed: int
 ) -> Iterator[tuple[str, Request | SommelierError]]:
     """Each with its corpus."""
-    from bot.parsing.parser import Parser
-    from bot.parsing.tasks import take_corpus
+    from generation.request.parsing.parser import Parser
+    from generation.request.parsing.tasks import take_corpus
 
     parser_for = cache(lambda corpus: Parser(models[corpus].lexicon))
     for number, line in enumerate(lines):

@@ -27,7 +27,7 @@ def doctor(context: typer.Context, config: Config = None) -> None:
     """Check the tokens, scopes, database, worker and model, and say how to mend each."""
     import asyncio
 
-    from bot.doctor import examine
+    from bot.ops.doctor import examine
 
     raise typer.Exit(not asyncio.run(examine(settings_for(context, config))))
 
@@ -43,7 +43,7 @@ def backup(
     """Copy the database, models and corpora to a folder. The bot may keep running."""
     import time
 
-    from bot.backup import back_up
+    from bot.ops.backup import back_up
 
     settings, target = (
         settings_for(context, config),

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from generation.errors import SommelierError
-from generation.usual import CORPUS
+from generation.wine.corpus import DEFAULT_CORPUS
 
 if TYPE_CHECKING:
     from sqlalchemy.ext.asyncio import AsyncEngine
 
     from bot.config import Settings
     from bot.store.models import ActiveModel
-    from generation.folder import ModelFolder
+    from generation.artifacts.folder import ModelFolder
 
 Config = Annotated[
     Path | None, typer.Option("--config", help="A settings file to read instead of ./bot.toml.")
@@ -28,7 +28,7 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object a li
 def settings_for(context: typer.Context, config: Path | None) -> Settings:
     """`--config` may come before or after the command's name."""
     from bot.config import load_settings
-    from bot.logs import configure_logging
+    from bot.ops.logs import configure_logging
 
     settings = load_settings(config or context.obj)
     configure_logging(settings.monitoring.json_logs)
@@ -76,7 +76,9 @@ def with_database[Result](
 
 
 def with_active[Result](
-    settings: Settings, use: Callable[[ActiveModel], Awaitable[Result]], corpus: str = CORPUS
+    settings: Settings,
+    use: Callable[[ActiveModel], Awaitable[Result]],
+    corpus: str = DEFAULT_CORPUS,
 ) -> Result:
     from bot.store.models import ActiveModel
 
@@ -87,18 +89,21 @@ def serving(settings: Settings) -> dict[str, ModelFolder]:
     """The active model of each corpus that has one."""
     from bot.store.models import ActiveModel, active_models
 
-    shelf = settings.shelf
-    house = shelf.house.version
+    model_store = settings.model_store
+    house = model_store.house.version
 
     async def look_up(database: AsyncEngine) -> dict[str, str]:
         if not settings.worker.url:  # a worker elsewhere may have another house model
-            await ActiveModel(database, CORPUS).offer_house(house)
-        return {CORPUS: house} | await active_models(database)
+            await ActiveModel(database, DEFAULT_CORPUS).offer_house(house)
+        return {DEFAULT_CORPUS: house} | await active_models(database)
 
-    return {corpus: shelf.open(model) for corpus, model in with_database(settings, look_up).items()}
+    return {
+        corpus: model_store.open(model)
+        for corpus, model in with_database(settings, look_up).items()
+    }
 
 
-def active_model(settings: Settings, corpus: str = CORPUS) -> ModelFolder:
+def active_model(settings: Settings, corpus: str = DEFAULT_CORPUS) -> ModelFolder:
     if not (model := serving(settings).get(corpus)):
         raise SommelierError(f"There is no {corpus} model. Run: sommelier train --corpus {corpus}")
     return model

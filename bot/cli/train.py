@@ -18,7 +18,7 @@ from bot.cli.shared import (
     with_database,
 )
 from generation.errors import SommelierError
-from generation.usual import CORPUS
+from generation.wine.corpus import DEFAULT_CORPUS
 
 app = typer.Typer()
 
@@ -26,7 +26,7 @@ app = typer.Typer()
 @app.command()
 def train(
     context: typer.Context,
-    corpus: Corpus = CORPUS,
+    corpus: Corpus = DEFAULT_CORPUS,
     engine: Annotated[
         Literal["gpt2", "lstm", "seq2seq", "critic", "names"],
         typer.Option(help="gpt2 comes with the Markov chain; the others are trained one by one."),
@@ -63,10 +63,10 @@ def train(
     """Train a model on a corpus. If stopped, run it again to resume."""
     import pandas as pd
 
-    from bot.commands import WORDS
-    from bot.learning.admin import ADMIN_WORDS
-    from bot.parsing.parser import Parser
-    from training.corpus import Corpora, divided
+    from bot.commands.admin import ADMIN_WORDS
+    from bot.commands.handlers import WORDS
+    from generation.request.parsing.parser import Parser
+    from training.data.corpus import Corpora, train_and_validation
 
     if (base or starters) and engine != "gpt2":
         raise SommelierError("--base and --starters are for the gpt2 engine.")
@@ -84,17 +84,17 @@ def train(
     ):
         raise SommelierError(f"“{corpus}” already means something in a request. Use another name.")
 
-    from generation.folder import ModelFolder
-    from training import train as training
-    from training.gate import Verdict, gate
-    from training.loop import Schedule
-    from training.parts.study import Plan
+    from generation.artifacts.folder import ModelFolder
+    from training.core.loop import Schedule
+    from training.finetune import train as training
+    from training.gate.decision import Verdict, gate
+    from training.parts.context import Plan
     from training.parts.train import train_part
 
     def activate_if_good(model: ModelFolder, verdict: Verdict | None = None) -> None:
         print(f"Wrote {model.path}", flush=True)
         if active and not verdict:
-            verdict = gate(model, active, divided(rows, preset)[1], progress)
+            verdict = gate(model, active, train_and_validation(rows, preset)[1], progress)
         passed, reason = (verdict.passed, verdict.reason) if verdict else (True, "it is the first")
         if passed or not active:
             with_active(settings, lambda store: store.activate(model.version, reason), corpus)
@@ -103,7 +103,7 @@ def train(
             print(f"{active.version} stays active: {reason}.")
             print(f"To switch anyway, run: sommelier rollback {model.version}")
 
-    places = settings.shelf, settings.runs
+    places = settings.model_store, settings.runs
     if engine == "gpt2":
         start = base or (None if fresh else active) or training.DEFAULT_BASE
         recipe = training.Recipe(corpus, preset, Schedule(passes or 1, minutes), start, starters)
@@ -121,11 +121,11 @@ def retrain(context: typer.Context, as_json: AsJson = False, config: Config = No
 
     from sqlalchemy.ext.asyncio import AsyncEngine
 
+    from bot.commands.admin_replies import result
     from bot.learning.retraining import Retraining, TooFewVotes
-    from bot.learning.wording import result
     from bot.store.models import ActiveModel
     from bot.worker.local import connect_worker
-    from generation.lesson import RunState
+    from generation.request.feedback import RunState
 
     settings, bars = settings_for(context, config), ProgressBars()
 
@@ -135,7 +135,7 @@ def retrain(context: typer.Context, as_json: AsJson = False, config: Config = No
     async def run(database: AsyncEngine) -> tuple[str, str, str, str]:
         async with connect_worker(settings) as worker:
             active, retraining = (
-                ActiveModel(database, CORPUS),
+                ActiveModel(database, DEFAULT_CORPUS),
                 Retraining(settings, database, worker),
             )
             await active.offer_house(await worker.house_model())

@@ -11,17 +11,17 @@ from dataclasses import asdict
 from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.ext.asyncio import AsyncEngine
 
+from bot.chat.messages import Destination
 from bot.config import Settings
-from bot.learning.lessons import Gathered, gather
-from bot.messages import Spot
+from bot.learning.feedback import Gathered, gather
 from bot.store.models import ActiveModel
 from bot.store.retrains import Retrain, Retrains
 from bot.store.standings import tallies_of
 from bot.worker.client import WorkerClient
 from generation.errors import SommelierError
-from generation.lesson import Lesson, RunState
-from generation.request import Request
-from generation.usual import CORPUS
+from generation.request.feedback import Feedback, RunState
+from generation.request.tasks import Request
+from generation.wine.corpus import DEFAULT_CORPUS
 
 log = logging.getLogger(__name__)
 
@@ -64,7 +64,7 @@ class Retraining:
     def __init__(self, settings: Settings, database: AsyncEngine, worker: WorkerClient) -> None:
         self.slack, self.records = SlackPolicy(settings, database), Retrains(database)
         self._database, self._worker = database, worker
-        self._active = ActiveModel(database, CORPUS)
+        self._active = ActiveModel(database, DEFAULT_CORPUS)
         self._starting = asyncio.Lock()
 
     async def running(self) -> tuple[Retrain, RunState] | None:
@@ -75,7 +75,7 @@ class Retraining:
                 return latest, state
         return None
 
-    async def start(self, who: str, platform: str, spot: Spot | None = None) -> Retrain:
+    async def start(self, who: str, platform: str, spot: Destination | None = None) -> Retrain:
         """Raises SommelierError if one is running, and TooFewVotes."""
         async with self._starting:
             if await self.running():
@@ -100,10 +100,10 @@ class Retraining:
                 asdict(spot) if spot else None,
             )
             await self._worker.start_run(
-                retrain.name, Lesson(model=parent, reviews=gathered.reviews)
+                retrain.name, Feedback(model=parent, reviews=gathered.reviews)
             )
             await self.records.add(retrain)
-            await self.records.note_deed(who, "started a retrain")
+            await self.records.audit(who, "started a retrain")
             return retrain
 
     async def see_through(

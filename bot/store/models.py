@@ -8,8 +8,8 @@ from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 from bot.store.database import is_sqlite, upsert
 from bot.store.schema import activations, house_models
+from generation.artifacts.folder import HOUSE_PREFIX
 from generation.errors import SommelierError
-from generation.folder import HOUSE_PREFIX
 
 
 async def active_models(database: AsyncEngine) -> dict[str, str]:

@@ -8,14 +8,14 @@ from typing import Any, Literal, NamedTuple
 from sqlalchemy import ColumnElement, bindparam, func, insert, select, update
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
+from bot.chat.messages import Address, Command, Order, Post
 from bot.config import Limits
-from bot.messages import Address, Command, Order, Post
 from bot.store.batching import Batched, batched_write, persistently
 from bot.store.people import Pseudonyms
 from bot.store.schema import requests, reviews
 from bot.store.standings import recount
 from generation.errors import SommelierError
-from generation.request import Request, Review
+from generation.request.tasks import Request, Review
 
 type Row = dict[str, Any]
 

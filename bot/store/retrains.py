@@ -63,13 +63,13 @@ class Retrains:
         async with self._database.connect() as connection:
             return await connection.scalar(select(func.sum(tallies.c.up + tallies.c.down))) or 0
 
-    async def note_deed(self, who: str, what: str) -> None:
+    async def audit(self, who: str, what: str) -> None:
         async with self._database.begin() as connection:
             await connection.execute(
                 insert(deeds), {"created": time.time(), "who": who, "what": what}
             )
 
-    async def latest_deeds(self, most: int) -> list[tuple[float, str, str]]:
+    async def audit_log(self, most: int) -> list[tuple[float, str, str]]:
         query = select(*deeds.c["created", "who", "what"]).order_by(deeds.c.id.desc()).limit(most)
         async with self._database.connect() as connection:
             return [(at, who, what) for at, who, what in await connection.execute(query)]

@@ -10,7 +10,7 @@ from cachetools import TTLCache
 from sqlalchemy import Executable, bindparam, exists, func, select, true, update
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
-from bot.messages import Direction, Post, Reaction, Thumb, Thumbs
+from bot.chat.messages import Direction, Post, Reaction, Thumb, Thumbs
 from bot.store.batching import Batched, persistently
 from bot.store.database import is_sqlite, upsert
 from bot.store.people import Pseudonyms

@@ -14,10 +14,10 @@ from pydantic import ValidationError
 from bot.config import Settings
 from bot.worker.pool import WriterPool
 from bot.worker.runs import Runs
+from generation.artifacts.folder import LEXICON
 from generation.errors import SommelierError
-from generation.folder import LEXICON
-from generation.lesson import Lesson
-from generation.request import Request
+from generation.request.feedback import Feedback
+from generation.request.tasks import Request
 
 
 class Answer(NamedTuple):
@@ -28,8 +28,8 @@ class Answer(NamedTuple):
 class Api:
     def __init__(self, settings: Settings) -> None:
         self._credentials = f"Bearer {settings.worker.secret()}".encode()
-        self._shelf, self._hang_seconds = settings.shelf, settings.worker.hang_seconds
-        self._pool = WriterPool(self._shelf, settings.writing.options())
+        self._model_store, self._hang_seconds = settings.model_store, settings.worker.hang_seconds
+        self._pool = WriterPool(self._model_store, settings.writing.options())
         self._runs = Runs(settings)
 
     @property
@@ -58,12 +58,12 @@ class Api:
                 writing = self._pool.submit(version, Request.model_validate_json(body))
                 return (await asyncio.wrap_future(writing)).model_dump_json()
             case ["GET", "models", version, "lexicon"]:
-                return (self._shelf.open(version).path / LEXICON).read_text(encoding="utf-8")
+                return (self._model_store.open(version).path / LEXICON).read_text(encoding="utf-8")
             case ["GET", "models"]:
-                models = self._shelf.all()
+                models = self._model_store.all()
                 return json.dumps({m.version: m.manifest.model_dump(mode="json") for m in models})
             case ["GET", "house"]:
-                return json.dumps({"version": self._shelf.house.version})
+                return json.dumps({"version": self._model_store.house.version})
             case ["GET", "health"]:
                 state = {
                     "stalled_seconds": self._pool.stalled_seconds,
@@ -73,7 +73,7 @@ class Api:
             case ["GET", "runs", name]:
                 return self._runs.state(name).model_dump_json()
             case ["PUT", "runs", name]:
-                self._runs.start(name, Lesson.model_validate_json(body))
+                self._runs.start(name, Feedback.model_validate_json(body))
                 return "{}"
             case ["DELETE", "runs", name]:
                 self._runs.cancel(name)

@@ -8,7 +8,7 @@ import threading
 from aiohttp import web
 
 from bot.config import Settings
-from bot.logs import configure_logging
+from bot.ops.logs import configure_logging
 from bot.worker.server import worker_app
 
 

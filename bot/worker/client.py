@@ -7,11 +7,11 @@ from typing import Any
 
 import aiohttp
 
+from generation.artifacts.folder import Manifest
+from generation.artifacts.lexicon import Lexicon
 from generation.errors import SommelierError
-from generation.folder import Manifest
-from generation.lesson import Lesson, RunState
-from generation.lexicon import Lexicon
-from generation.request import Request, Review
+from generation.request.feedback import Feedback, RunState
+from generation.request.tasks import Request, Review
 
 log = logging.getLogger(__name__)
 
@@ -42,8 +42,8 @@ class WorkerClient:
         """Oldest first."""
         return {name: Manifest(**m) for name, m in (await self._call("GET", "/models")).items()}
 
-    async def start_run(self, name: str, lesson: Lesson) -> None:
-        await self._call("PUT", f"/runs/{name}", lesson.model_dump())
+    async def start_run(self, name: str, feedback: Feedback) -> None:
+        await self._call("PUT", f"/runs/{name}", feedback.model_dump())
 
     async def run_state(self, name: str) -> RunState:
         return RunState.model_validate(await self._call("GET", f"/runs/{name}"))

@@ -6,15 +6,15 @@ import time
 from collections import Counter
 from concurrent.futures import Future
 
-from generation.folder import Shelf
+from generation.artifacts.folder import ModelStore
 from generation.options import Options
-from generation.request import Request, Review
-from generation.writer import Writer
+from generation.request.tasks import Request, Review
+from generation.writer.writer import Writer
 
 
 class WriterPool:
-    def __init__(self, shelf: Shelf, options: Options) -> None:
-        self._shelf, self._options = shelf, options
+    def __init__(self, model_store: ModelStore, options: Options) -> None:
+        self._model_store, self._options = model_store, options
         self._inbox: queue.SimpleQueue[tuple[str, Request, Future[Review]]] = queue.SimpleQueue()
         self._writers: dict[str, Writer] = {}
         self.taken: Counter[str] = Counter()
@@ -50,7 +50,7 @@ class WriterPool:
         try:
             if version not in self._writers:
                 # Each holds a copy of GPT-2, so one that has been replaced makes way.
-                model = self._shelf.open(version)
+                model = self._model_store.open(version)
                 self._writers = {
                     name: writer
                     for name, writer in self._writers.items()

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from bot.config import Settings
 from generation.errors import SommelierError
-from generation.lesson import Lesson, RunState
+from generation.request.feedback import Feedback, RunState
 
-LESSON, STATE, CANCEL, _ALIVE = "lesson.json", "state.json", "cancel", "alive.lock"
+FEEDBACK, STATE, CANCEL, _ALIVE = "lesson.json", "state.json", "cancel", "alive.lock"
 
 
 class Runs:
@@ -20,14 +20,14 @@ class Runs:
         self._settings = settings
         self._children: list[subprocess.Popen[bytes]] = []
 
-    def start(self, name: str, lesson: Lesson) -> None:
+    def start(self, name: str, feedback: Feedback) -> None:
         """Does nothing the second time, so the call is safe to repeat."""
         folder = self._folder(name)
         try:
             folder.mkdir(parents=True)
         except FileExistsError:
             return
-        (folder / LESSON).write_text(lesson.model_dump_json(), encoding="utf-8")
+        (folder / FEEDBACK).write_text(feedback.model_dump_json(), encoding="utf-8")
         with (folder / _ALIVE).open("w") as alive:
             fcntl.flock(alive, fcntl.LOCK_EX)  # the child inherits it, and holds it until it ends
             child = subprocess.Popen(
@@ -47,7 +47,7 @@ class Runs:
         written = folder / STATE
         state = RunState(**json.loads(written.read_bytes())) if written.exists() else RunState()
         if not is_alive:
-            (folder / LESSON).unlink(missing_ok=True)
+            (folder / FEEDBACK).unlink(missing_ok=True)
             if state.state == "running":
                 return RunState(
                     state="failed", remark="its process was stopped, or ran out of memory"

@@ -9,13 +9,13 @@ import time
 from pathlib import Path
 
 from bot.config import Settings
-from bot.logs import configure_logging, describe
+from bot.ops.logs import configure_logging, describe
 from bot.worker.child import exit_with_parent
-from bot.worker.runs import CANCEL, LESSON, STATE
+from bot.worker.runs import CANCEL, FEEDBACK, STATE
 from generation.errors import SommelierError
-from generation.lesson import Lesson, RunState
-from generation.usual import CORPUS
-from training.files import only_trainer, replacing
+from generation.request.feedback import Feedback, RunState
+from generation.wine.corpus import DEFAULT_CORPUS
+from training.core.files import only_trainer, replacing
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +45,7 @@ class _Run:
     def end(self, state: RunState) -> None:
         with self._writing:
             self._write(state)
-            (self._folder / LESSON).unlink()
+            (self._folder / FEEDBACK).unlink()
             shutil.rmtree(self._folder / "model", ignore_errors=True)
             os._exit(0)
 
@@ -62,17 +62,23 @@ class _Run:
 def _retrain(folder: Path, run: _Run) -> RunState:
     import pandas as pd
 
-    from training.corpus import Corpora, split
+    from training.data.corpus import Corpora, split
     from training.votes.retrain import retrain
 
     settings = Settings(_env_file=None)
-    lesson, corpora = (
-        Lesson.model_validate_json((folder / LESSON).read_bytes()),
+    feedback, corpora = (
+        Feedback.model_validate_json((folder / FEEDBACK).read_bytes()),
         Corpora(settings.corpus_folder),
     )
-    real = split(corpora.load(CORPUS))[1] if CORPUS in corpora.names() else pd.DataFrame()
+    real = (
+        split(corpora.load(DEFAULT_CORPUS))[1]
+        if DEFAULT_CORPUS in corpora.names()
+        else pd.DataFrame()
+    )
     with only_trainer(settings.runs):
-        return retrain(lesson, settings.shelf, real, settings.writing.options(), folder, run.report)
+        return retrain(
+            feedback, settings.model_store, real, settings.writing.options(), folder, run.report
+        )
 
 
 def main() -> None:

@@ -1,12 +1,12 @@
 """The model that ships, on the real GPT-2, which the first run downloads."""
 
-from generation.markov.chain import Chain
+from generation.engines.markov.chain import Chain
 from generation.options import Options
-from generation.request import Request
-from generation.writer import Writer
-from training.judge import Judge, obeys
-from training.markov import count_chain
-from training.starters import read_starters
+from generation.request.tasks import Request
+from generation.writer.writer import Writer
+from training.evaluation.judge import Judge, obeys
+from training.evaluation.synthetic import read_synthetic
+from training.finetune.markov import count_chain
 
 WINES = ["Pinot Noir", "Chardonnay", "Syrah", "Riesling", "Malbec", "Sauvignon Blanc"]
 
@@ -44,7 +44,7 @@ def test_default_reviews_obey_the_request(house):
 
 def test_the_house_model_is_small_and_holds_only_its_own_writing(house):
     assert sum(file.stat().st_size for file in house.path.rglob("*")) < 20e6
-    starters = read_starters(house)
+    starters = read_synthetic(house)
     assert set(starters["written_by"]) == {"model"}
     recounted = count_chain(starters, house.lexicon)
     assert recounted.words == Chain.load(house.path).words

@@ -8,12 +8,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from generation.critic.critic import Critic
+from generation.artifacts.folder import ModelFolder
+from generation.engines.critic.critic import Critic
 from generation.errors import SommelierError
-from generation.folder import ModelFolder
-from generation.request import Request
-from generation.text import fold, words
-from generation.writer import Writer
+from generation.request.tasks import Request
+from generation.text.words import fold, words
+from generation.writer.writer import Writer
 
 GLOWING = (
     "Gorgeous and complex, this has layers of cassis, graphite and violet over polished tannins. "

@@ -7,8 +7,8 @@ import torch
 from tokenizers import ByteLevelBPETokenizer, Tokenizer
 from transformers import GPT2Config, GPT2LMHeadModel
 
-from generation.header import header
-from training.examples import encode
+from generation.engines.gpt2.header import header
+from training.core.examples import encode
 
 RED = "cherry plum blackberry cassis raspberry leather cedar tobacco pepper cocoa clove fig"
 WHITE = "lemon peach apricot lime pear honey jasmine melon quince almond flint ginger"

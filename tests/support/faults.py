@@ -13,7 +13,7 @@ from tests.support.running import has_ended, running_bot, sabotage
 _POISON = """
 import os, sys, time
 if "bot.worker.child" in sys.orig_argv:
-    from generation.writer import Writer
+    from generation.writer.writer import Writer
     release = Writer._release
     def poisoned(self, station, ticket, drafts):
         if ticket.request.opening == "Poison":

@@ -17,7 +17,7 @@ SOMMELIER = [sys.executable, "-m", "bot"]
 
 def make_home(folder, model):
     settings = Settings().model_copy(update={"home": folder})
-    version = settings.shelf.add(model.path, "wine").version
+    version = settings.model_store.add(model.path, "wine").version
     with ThreadPoolExecutor() as thread:  # the caller may be inside an event loop
         thread.submit(with_active, settings, lambda store: store.activate(version, "test")).result()
     return folder

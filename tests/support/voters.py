@@ -4,13 +4,13 @@ import asyncio
 import random
 import uuid
 
+from bot.chat.messages import Command, Post
 from bot.config import Settings
-from bot.messages import Command, Post
 from bot.store.database import open_database
 from bot.store.people import Pseudonyms
 from bot.store.queue import Queue
 from bot.store.votes import Votes
-from generation.request import Request
+from generation.request.tasks import Request
 
 
 def crowd_with(likes, voters=3, seen=0.6, dislikes=False, flipped=0.0, seed=0):

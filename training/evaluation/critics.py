@@ -9,16 +9,16 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from generation.critic.critic import Critic
-from generation.critic.reader import UNKNOWN, Reader, of_equal_length, tokens_of
-from generation.folder import ModelFolder
-from generation.gpt2.base import fetch_base
+from generation.artifacts.folder import ModelFolder
+from generation.engines.critic.critic import Critic
+from generation.engines.critic.reader import UNKNOWN, Reader, of_equal_length, tokens_of
+from generation.engines.gpt2.base import fetch_base
+from training.core.loop import Schedule, fit
+from training.core.progress import Progress
+from training.evaluation.judge import Judge
 from training.evaluation.tables import Row
-from training.judge import Judge
-from training.loop import Schedule, fit
-from training.parts.critic import Scored, commonest_words, reading_course
+from training.parts.critic import Scored, commonest_words, reading_objective
 from training.parts.embeddings import from_glove, from_gpt2
-from training.progress import Progress
 
 _UNITS = 50
 _MOST_PASSES = 8
@@ -89,7 +89,7 @@ def _baseline_bands(
     # The root of the usual class weights: in full, they give up accuracy for the rarest band.
     weights = np.sqrt(len(rows) / bands / rows["band"].map(rows["band"].value_counts()))
     examples = list(map(Scored, map(number, rows["text"]), rows["band"], weights, strict=True))
-    course = reading_course(
+    objective = reading_objective(
         network,
         [example for place, example in enumerate(examples) if place % 20],
         examples[::20],
@@ -97,7 +97,7 @@ def _baseline_bands(
         3e-3,
     )
     with tempfile.TemporaryDirectory() as scratch:
-        fit(course, Schedule(_MOST_PASSES), Path(scratch, "checkpoint"), "The GRU", progress)
+        fit(objective, Schedule(_MOST_PASSES), Path(scratch, "checkpoint"), "The GRU", progress)
     said, guesses = [number(text) for text in texts], torch.zeros(len(texts), dtype=torch.long)
     for places in of_equal_length(said, 128):
         guesses[places] = network.cpu().eval()(torch.tensor([said[p] for p in places])).argmax(1)

@@ -5,25 +5,25 @@ import re
 import numpy as np
 import pandas as pd
 
-from generation.guards import stutters
-from generation.menu import Menu, Sentiment
-from generation.text import SENTENCE_END, words
-from training.judge import Judge, obeys
+from generation.artifacts.catalogue import Catalogue, Sentiment
+from generation.guards.checks import stutters
+from generation.text.words import SENTENCE_END, words
+from training.evaluation.judge import Judge, obeys
 
 
 def mood_obeyed(
-    rows: pd.DataFrame, judge: Judge, menu: Menu, mood: Sentiment | None = None
+    rows: pd.DataFrame, judge: Judge, catalogue: Catalogue, mood: Sentiment | None = None
 ) -> float | None:
     rows = rows[rows["sentiment"] == mood] if mood else rows.dropna(subset="sentiment")
     if rows.empty:
         return None
     judged = zip(judge.scores(rows["text"]), rows["sentiment"], strict=True)
-    return float(np.mean([obeys(score, wanted, menu.scale) for score, wanted in judged]))
+    return float(np.mean([obeys(score, wanted, catalogue.scale) for score, wanted in judged]))
 
 
-def flawed(rows: pd.DataFrame, menu: Menu) -> float:
+def flawed(rows: pd.DataFrame, catalogue: Catalogue) -> float:
     """Names another subject (blends may), stutters, is unfinished, or shows a marker."""
-    names = sorted(menu.subjects, key=len, reverse=True)
+    names = sorted(catalogue.subjects, key=len, reverse=True)
     any_subject = re.compile(rf"(?<!^)(?<![.!?] )\b(?:{'|'.join(map(re.escape, names))})\b")
 
     def is_flawed(text: str, subject: str) -> bool:

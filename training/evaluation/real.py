@@ -12,11 +12,11 @@ from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.svm import LinearSVC
 
-from generation.text import fold, words
-from training.corpus import divided
-from training.families import families
-from training.importing import read_rows
-from training.presets import Preset
+from generation.text.words import fold, words
+from training.data.corpus import train_and_validation
+from training.data.families import families
+from training.data.importing import read_rows
+from training.data.presets import Preset
 
 _COPIED_RUN = 16
 _FOLDS = 5
@@ -27,7 +27,7 @@ class RealReviews:
     """Each measure takes rows with the columns `text`, `subject`, `score`, `family`, `author`."""
 
     def __init__(self, corpus: pd.DataFrame, test: Path | None, preset: Preset) -> None:
-        self.training, self.held_out = divided(corpus, preset)
+        self.training, self.held_out = train_and_validation(corpus, preset)
         if test:
             self.held_out = read_rows(test, preset)
         together = pd.concat([self.training, self.held_out], ignore_index=True)

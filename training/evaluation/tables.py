@@ -9,19 +9,19 @@ from itertools import cycle
 
 import pandas as pd
 
+from generation.artifacts.catalogue import SENTIMENTS
+from generation.artifacts.folder import ModelFolder
 from generation.errors import SommelierError
-from generation.folder import ModelFolder
-from generation.guards import missing_keywords
-from generation.menu import SENTIMENTS
+from generation.guards.checks import missing_keywords
 from generation.options import Options
-from generation.request import Request, WriterName
-from generation.writer import Writer
+from generation.request.tasks import Request, WriterName
+from generation.writer.writer import Writer
+from training.core.progress import Progress
 from training.evaluation import measures
+from training.evaluation.judge import Judge
 from training.evaluation.real import RealReviews
-from training.gate import loss_on
-from training.judge import Judge
-from training.progress import Progress
-from training.samples import spread_of_requests, write_all
+from training.evaluation.samples import spread_of_requests, write_all
+from training.gate.decision import loss_on
 
 type Row = dict[str, str | float | None]
 type Measure = Callable[[pd.DataFrame], float | None]
@@ -40,9 +40,11 @@ class Evaluation:
         self, model: ModelFolder, options: Options, count: int, progress: Progress
     ) -> None:
         self._model, self._options, self._progress = model, options, progress
-        self._menu = model.lexicon
-        self._requests = spread_of_requests(self._menu, count, seed=2)
-        self._mood = partial(measures.mood_obeyed, judge=Judge.load(model.path), menu=self._menu)
+        self._catalogue = model.lexicon
+        self._requests = spread_of_requests(self._catalogue, count, seed=2)
+        self._mood = partial(
+            measures.mood_obeyed, judge=Judge.load(model.path), catalogue=self._catalogue
+        )
 
     @cached_property
     def _writer(self) -> Writer:
@@ -71,7 +73,7 @@ class Evaluation:
             row("answered", lambda rows: len(rows) / len(self._requests), reals=None),
             row("mood obeyed after a contrary opening", self._mood, self._contrary(), None),
             row("requested words present", self._has_keywords, self._with_keywords(), None),
-            row("has a flaw", partial(measures.flawed, menu=self._menu)),
+            row("has a flaw", partial(measures.flawed, catalogue=self._catalogue)),
             row("distinct trigrams", measures.distinct_trigrams, reals=sample),
             row("mean words", measures.mean_words),
         ]
@@ -140,7 +142,7 @@ class Evaluation:
         return sum(not words for words in missing) / (len(self._requests) // 4)
 
     def _in_voices(self, authors: Sequence[str]) -> dict[WriterName, pd.DataFrame]:
-        known = [author for author in authors if author in self._menu.authors]
+        known = [author for author in authors if author in self._catalogue.authors]
         requests = [
             request.model_copy(update={"author": author})
             for request, author in zip(self._requests[::2], cycle(known), strict=False)
@@ -164,7 +166,7 @@ class Evaluation:
             | {
                 "text": review.text.removeprefix(request.opening),
                 "score": review.points,
-                "family": self._menu.subjects[review.variety].family,
+                "family": self._catalogue.subjects[review.variety].family,
             }
             for number, (request, review) in enumerate(zip(requests, reviews, strict=True))
             if review
@@ -173,6 +175,6 @@ class Evaluation:
         return pd.DataFrame(written.values(), index=list(written), columns=columns)
 
     def _with_moods(self, rows: pd.DataFrame) -> pd.DataFrame:
-        bands = self._menu.scale.moods.items()
+        bands = self._catalogue.scale.moods.items()
         moods = {score: mood for mood, (low, high) in bands for score in range(low, high + 1)}
         return rows.assign(sentiment=rows["score"].map(moods))

@@ -7,20 +7,20 @@ from typing import get_args
 
 import pandas as pd
 
-from generation.chars.engine import CharEngine
-from generation.engine import Job
-from generation.engines import ENGINES, Kit
-from generation.folder import ADAPTER, ModelFolder
+from generation.artifacts.folder import ADAPTER, ModelFolder
+from generation.engines.chars.engine import CharEngine
+from generation.engines.protocol import Job
+from generation.engines.registry import ENGINES, LoadedModel
 from generation.options import Options
-from generation.request import Request, WriterName, make_brief
-from generation.text import words
-from generation.writer import Writer
+from generation.request.tasks import Request, WriterName, resolve
+from generation.text.words import words
+from generation.writer.writer import Writer
+from training.core.progress import Progress
 from training.evaluation import measures
+from training.evaluation.judge import Judge
+from training.evaluation.samples import spread_of_requests, write_all
 from training.evaluation.tables import Row
-from training.gate import loss_on
-from training.judge import Judge
-from training.progress import Progress
-from training.samples import spread_of_requests, write_all
+from training.gate.decision import loss_on
 
 _TIMED = 9
 
@@ -65,8 +65,8 @@ def _real_words(model: ModelFolder, options: Options, requests: list[Request]) -
     """In a character network's raw drafts, before any guard. The others cannot misspell."""
     if requests[0].engine not in ("lstm", "seq2seq"):
         return None
-    engine = ENGINES[requests[0].engine].load(Kit(model, options))
+    engine = ENGINES[requests[0].engine].load(LoadedModel(model, options))
     assert isinstance(engine, CharEngine)
-    jobs = (Job(make_brief(request, model.lexicon), request.seed) for request in requests[:30])
+    jobs = (Job(resolve(request, model.lexicon), request.seed) for request in requests[:30])
     said = [word for job in jobs for draft in engine.write(job) for word in words(draft.text)]
     return sum(word in model.lexicon.ordinary for word in said) / max(1, len(said))

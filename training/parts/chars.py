@@ -14,16 +14,16 @@ import torch.nn.functional as F
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from generation.chars.engine import review_tags
-from generation.chars.network import END, CharNet, Shape
+from generation.artifacts.lexicon import Lexicon, name_forms
+from generation.engines.chars.engine import review_tags
+from generation.engines.chars.network import END, CharNet, Shape
+from generation.engines.gpt2.base import best_device
 from generation.errors import SommelierError
-from generation.gpt2.base import best_device
-from generation.lexicon import Lexicon, name_forms
-from training.examples import batched_by_length, shuffled_batches
-from training.families import families
-from training.loop import Course
-from training.parts.study import Learned, Study
-from training.precision import fast_precision
+from training.core.examples import batched_by_length, shuffled_batches
+from training.core.loop import Objective
+from training.core.precision import fast_precision
+from training.data.families import families
+from training.parts.context import Learned, PartContext
 
 _PADDING = -100
 _LONGEST = 512
@@ -38,23 +38,23 @@ class _Example(NamedTuple):
     marks: list[float]
 
 
-def train_writer(study: Study) -> Learned:
+def train_writer(context: PartContext) -> Learned:
     """`seq2seq` starts as two copies of the `lstm`, which saves it learning to spell."""
-    name, model = study.plan.name, study.model
-    texts, held_back = (_tagged(rows, study) for rows in (study.rows, study.held_back))
+    name, model = context.plan.name, context.model
+    texts, held_back = (_tagged(rows, context) for rows in (context.rows, context.held_back))
     start = next((part for part in (name, "lstm") if model.part(part)), None)
-    if start and not study.plan.fresh:
+    if start and not context.plan.fresh:
         network, rate = _continuing(CharNet.of(model, start), name == "seq2seq"), 1.5e-3
     else:
         shape = _shape(texts, min(_ROWS_FOR_A_TAG, len(texts) // 20), width=256, layers=2)
         network, rate = CharNet(shape.model_copy(update={"has_encoder": name == "seq2seq"})), 5e-3
-    study.fit(_course(network, texts, held_back, rate), "Characters", passes=4)
+    context.fit(_objective(network, texts, held_back, rate), "Characters", passes=4)
     return Learned(network, lambda other: _mean_loss(CharNet.of(other, name), held_back))
 
 
-def train_namer(study: Study) -> Learned:
+def train_namer(context: PartContext) -> Learned:
     """From the model's own list of subjects, less the blends of others."""
-    subjects = study.model.lexicon.subjects
+    subjects = context.model.lexicon.subjects
     named: list[Tagged] = [
         (name, [subject.family])
         for name, subject in subjects.items()
@@ -66,15 +66,15 @@ def train_namer(study: Study) -> Learned:
     texts, held_back = named[len(named) // 10 :], named[: len(named) // 10]
     network = CharNet(_shape(named, 1, width=128, layers=1).model_copy(update={"dropout": 0.3}))
     # Past the best held-back loss, where its names sound less like words and more like grapes.
-    course = replace(_course(network, texts, held_back, 6e-3), validation_loss=None)
-    study.fit(course, "Names", passes=100)
+    objective = replace(_objective(network, texts, held_back, 6e-3), validation_loss=None)
+    context.fit(objective, "Names", passes=100)
     return Learned(network, lambda other: _mean_loss(CharNet.of(other, "names"), held_back))
 
 
-def _tagged(rows: pd.DataFrame, study: Study) -> list[Tagged]:
-    lexicon = study.model.lexicon
-    texts = _without_names(rows["text"], lexicon) if study.plan.without_names else rows["text"]
-    columns = texts, rows["subject"], families(rows, study.preset, lexicon), rows["score"]
+def _tagged(rows: pd.DataFrame, context: PartContext) -> list[Tagged]:
+    lexicon = context.model.lexicon
+    texts = _without_names(rows["text"], lexicon) if context.plan.without_names else rows["text"]
+    columns = texts, rows["subject"], families(rows, context.preset, lexicon), rows["score"]
     return [
         (
             text,
@@ -115,11 +115,11 @@ def _continuing(start: CharNet, has_encoder: bool) -> CharNet:
     return network
 
 
-def _course(
+def _objective(
     network: CharNet, texts: list[Tagged], held_back: list[Tagged], rate: float
-) -> Course[_Example]:
+) -> Objective[_Example]:
     examples = _examples(network.to(best_device()), texts)
-    return Course(
+    return Objective(
         dict(network.named_parameters()),
         lambda number: shuffled_batches(examples, 32, random.Random(number)),
         lambda batch, step: _losses(network.train(), batch, step).mean(),

@@ -16,14 +16,20 @@ from scipy import sparse
 from sklearn.linear_model import Ridge
 from torch import Tensor, nn
 
-from generation.critic.critic import TERMS, Critic, Description, terms_of
-from generation.critic.reader import UNKNOWN, Scorer, of_equal_length, relative_length, tokens_of
-from generation.gpt2.base import best_device, fetch_base, load_tokenizer
-from training.loop import Course
+from generation.engines.critic.critic import TERMS, Critic, Description, terms_of
+from generation.engines.critic.reader import (
+    UNKNOWN,
+    Scorer,
+    of_equal_length,
+    relative_length,
+    tokens_of,
+)
+from generation.engines.gpt2.base import best_device, fetch_base, load_tokenizer
+from training.core.loop import Objective
+from training.core.precision import fast_precision
+from training.data.presets import Preset
+from training.parts.context import Learned, PartContext
 from training.parts.embeddings import from_gpt2, narrowed
-from training.parts.study import Learned, Study
-from training.precision import fast_precision
-from training.presets import Preset
 
 _WORDS = 8000
 _READERS = 2
@@ -40,10 +46,10 @@ def commonest_words(said: Sequence[list[str]]) -> Counter[str]:
     return Counter(dict(Counter(word for words in said for word in words).most_common(_WORDS)))
 
 
-def train_critic(study: Study) -> Learned:
-    scores, scale = study.rows["score"], study.preset.scale
-    said = [tokens_of(text) for text in study.rows["text"]]
-    uses, base = commonest_words(said), fetch_base(study.model.manifest.base)
+def train_critic(context: PartContext) -> Learned:
+    scores, scale = context.rows["score"], context.preset.scale
+    said = [tokens_of(text) for text in context.rows["text"]]
+    uses, base = commonest_words(said), fetch_base(context.model.manifest.base)
     critic = Critic(
         Description(
             words=list(uses),
@@ -52,7 +58,7 @@ def train_critic(study: Study) -> Learned:
             deviation=scores.std() or 1.0,
             low=scale.low,
             high=scale.high,
-            bands=study.preset.bands or {mood: low for mood, (low, _) in scale.moods.items()},
+            bands=context.preset.bands or {mood: low for mood, (low, _) in scale.moods.items()},
         )
     )
 
@@ -60,19 +66,19 @@ def train_critic(study: Study) -> Learned:
         numbers = (critic.number(tokens_of(text)) for text in rows["text"])
         targets = (rows["score"] - critic.about.mean) / critic.about.deviation
         return list(
-            map(Scored, numbers, targets, _weights(rows["score"], study.preset), strict=True)
+            map(Scored, numbers, targets, _weights(rows["score"], context.preset), strict=True)
         )
 
-    examples, held_back = scored(study.rows), scored(study.held_back)
+    examples, held_back = scored(context.rows), scored(context.held_back)
     critic.linear.copy_(torch.from_numpy(_fit_linear(said, examples)))
     critic.typical.copy_(_typical(uses, base))
     vectors = narrowed(from_gpt2(critic.about.words, base), Scorer.WIDTH)
     for number, scorer in enumerate(critic.readers, start=1):
         assert isinstance(scorer, Scorer)
         scorer.reader.words.weight.data = F.pad(0.3 * vectors / vectors.std(), (0, 0, 1, 0))
-        course = reading_course(scorer, examples, held_back, _huber, 4e-3, seed=number)
-        study.fit(course, f"Reader {number}", passes=5, share=1 / _READERS)
-    return Learned(critic, lambda other: mean_error(Critic.of(other, "critic"), study.held_back))
+        objective = reading_objective(scorer, examples, held_back, _huber, 4e-3, seed=number)
+        context.fit(objective, f"Reader {number}", passes=5, share=1 / _READERS)
+    return Learned(critic, lambda other: mean_error(Critic.of(other, "critic"), context.held_back))
 
 
 def mean_error(critic: Critic, rows: pd.DataFrame) -> float:
@@ -80,14 +86,14 @@ def mean_error(critic: Critic, rows: pd.DataFrame) -> float:
     return float((rows["score"] - points).abs().mean())
 
 
-def reading_course(
+def reading_objective(
     network: nn.Module,
     examples: list[Scored],
     held_back: list[Scored],
     losses: Callable[[Tensor, Tensor], Tensor],
     rate: float,
     seed: int = 0,
-) -> Course[Scored]:
+) -> Objective[Scored]:
     device = best_device()
     network.to(device)
 
@@ -109,7 +115,7 @@ def reading_course(
     def validation_loss() -> float:
         return sum(float(total(batch, False)) for batch in batches(held_back, 0)) / len(held_back)
 
-    return Course(
+    return Objective(
         {name: weight for name, weight in network.named_parameters() if weight.requires_grad},
         lambda number: batches(examples, number),
         lambda batch, _: total(batch, True) / _BATCH_SIZE,

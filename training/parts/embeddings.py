@@ -7,8 +7,8 @@ import torch
 from safetensors import safe_open
 from torch import Tensor
 
+from generation.engines.gpt2.base import load_tokenizer
 from generation.errors import SommelierError
-from generation.gpt2.base import load_tokenizer
 
 
 def from_gpt2(words: Sequence[str], base: Path) -> Tensor:

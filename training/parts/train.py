@@ -7,21 +7,28 @@ from pathlib import Path
 import pandas as pd
 import torch
 
+from generation.artifacts.folder import (
+    MANIFEST,
+    Manifest,
+    ModelFolder,
+    ModelStore,
+    PartName,
+    part_file,
+)
 from generation.errors import SommelierError
-from generation.folder import MANIFEST, Manifest, ModelFolder, PartName, Shelf, part_file
-from generation.text import fold
-from training.corpus import split
-from training.curves import save_curves
-from training.excerpts import as_taught
-from training.files import workspace_for
-from training.gate import Verdict, fluency_texts
+from generation.text.words import fold
+from training.core.curves import save_curves
+from training.core.files import workspace_for
+from training.core.progress import Progress
+from training.data.corpus import split
+from training.data.excerpts import as_taught
+from training.data.presets import Preset
+from training.gate.decision import Verdict, fluency_texts
 from training.parts.chars import train_namer, train_writer
+from training.parts.context import Learned, PartContext, Plan
 from training.parts.critic import train_critic
-from training.parts.study import Learned, Plan, Study
-from training.presets import Preset
-from training.progress import Progress
 
-_TRAINERS: dict[PartName, Callable[[Study], Learned]] = {
+_TRAINERS: dict[PartName, Callable[[PartContext], Learned]] = {
     "critic": train_critic,
     "lstm": train_writer,
     "names": train_namer,
@@ -36,7 +43,7 @@ def train_part(
     preset: Preset,
     plan: Plan,
     active: ModelFolder,
-    shelf: Shelf,
+    model_store: ModelStore,
     runs: Path,
     progress: Progress,
 ) -> tuple[ModelFolder, Verdict]:
@@ -47,14 +54,14 @@ def train_part(
     choices = plan.name, plan.fresh, plan.author, plan.without_names, active.version
     with workspace_for(runs, f"{choices}{rows.to_csv(index=False)}") as workspace:
         torch.manual_seed(0)
-        study = Study(plan, active, rows, held_back, preset, workspace, progress)
-        part, error_of = _TRAINERS[plan.name](study)
+        context = PartContext(plan, active, rows, held_back, preset, workspace, progress)
+        part, error_of = _TRAINERS[plan.name](context)
 
         draft = ModelFolder(shutil.copytree(active.path, workspace / "model", dirs_exist_ok=True))
         part.save(part_file(draft.path, plan.name))
-        save_curves(draft, {f"{plan.name}: {s}": run for s, run in study.runs.items()}, active)
+        save_curves(draft, {f"{plan.name}: {s}": run for s, run in context.runs.items()}, active)
         error, old = error_of(draft), active.manifest
-        minutes = sum(run.seconds for run in study.runs.values()) / 60
+        minutes = sum(run.seconds for run in context.runs.values()) / 60
         figures = {f"{plan.name}_error": error, f"{plan.name}_minutes": minutes}
         manifest = Manifest(
             **old.model_dump(include={"corpus", "base", "from_votes", "borrows"}),
@@ -68,7 +75,7 @@ def train_part(
             before = error_of(active)
             reason = f"the error on held-back rows went from {before:.2f} to {error:.2f}"
             verdict = Verdict(error <= before * (1 + _MOST_EXTRA_ERROR), reason)
-        return shelf.add(draft.path, old.corpus), verdict
+        return model_store.add(draft.path, old.corpus), verdict
 
 
 def _divide(

@@ -13,7 +13,7 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from generation.text import clip
+from generation.text.words import clip
 
 _CLARET, _STRAW = "#7b1e3a", "#d9b96a"
 _LOOK: dict[Any, object] = {

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import pandas as pd
 from jinja2 import Environment, PackageLoader
 
-from generation.folder import ModelFolder
-from generation.text import FUNCTION_WORDS, words
-from training.corpus import divided
-from training.curves import read_curves
-from training.presets import Preset
+from generation.artifacts.folder import ModelFolder
+from generation.text.words import FUNCTION_WORDS, words
+from training.core.curves import read_curves
+from training.data.corpus import train_and_validation
+from training.data.presets import Preset
 from training.report import charts
 
 _MOST = 15
@@ -88,7 +88,9 @@ def _model(material: Material) -> Iterator[Panel]:
         yield Panel("No model yet", note=f"Run: sommelier train --corpus {material.corpus}")
         return
     held_back = (
-        pd.DataFrame() if material.rows is None else divided(material.rows, material.preset)[1]
+        pd.DataFrame()
+        if material.rows is None
+        else train_and_validation(material.rows, material.preset)[1]
     )
     if model.part("critic") and len(held_back):
         note = f"Real bands (rows) against its own, on {len(held_back):,} held-back reviews."
@@ -103,7 +105,7 @@ def _model(material: Material) -> Iterator[Panel]:
 
 
 def _confusion(model: ModelFolder, rows: pd.DataFrame) -> pd.DataFrame:
-    from generation.critic.critic import Critic
+    from generation.engines.critic.critic import Critic
 
     critic = Critic.of(model, "critic")
     guessed = [verdict.band for verdict in critic.judge(list(rows["text"]))]

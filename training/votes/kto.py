@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from training.examples import Example, batched_by_length
-from training.network import Network
-from training.progress import Progress
+from training.core.examples import Example, batched_by_length
+from training.core.network import Network
+from training.core.progress import Progress
 
 BETA = 0.1
 _STEPS = 24

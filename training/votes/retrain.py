@@ -6,20 +6,19 @@ from pathlib import Path
 
 import pandas as pd
 
-from generation.copies import CopyFilter
-from generation.folder import ADAPTER, MANIFEST, Manifest, ModelFolder, Shelf
-from generation.gpt2.attribute import Heads
-from generation.gpt2.base import fetch_base, load_tokenizer
-from generation.lesson import LIKED, Lesson, RunState
-from generation.markov.chain import Chain
-from generation.markov.hunch import Hunch
+from generation.artifacts.folder import ADAPTER, MANIFEST, Manifest, ModelFolder, ModelStore
+from generation.artifacts.taste import Taste
+from generation.engines.gpt2.attribute import Heads
+from generation.engines.gpt2.base import fetch_base, load_tokenizer
+from generation.engines.markov.chain import Chain
+from generation.engines.markov.naive_bayes import NaiveBayes
+from generation.guards.copies import CopyFilter
 from generation.options import Options
-from generation.taste import Taste
-from training.examples import scored_examples
-from training.gate import fluency_texts, gate
-from training.network import Network
-from training.progress import Progress
-from training.votes.flattery import flattery
+from generation.request.feedback import LIKED, Feedback, RunState
+from training.core.examples import scored_examples
+from training.core.network import Network
+from training.core.progress import Progress
+from training.gate.decision import fluency_texts, gate
 from training.votes.kto import BETA, kto, log_probs
 from training.votes.taste import (
     agreement,
@@ -29,6 +28,7 @@ from training.votes.taste import (
     reason_to_doubt,
     with_favourites,
 )
+from training.votes.tone_offset import tone_offset
 
 _ANCHORS = 48
 _ONE_HELD_BACK_IN = 5
@@ -36,16 +36,16 @@ _MOST_HELD_BACK = 80
 
 
 def retrain(
-    lesson: Lesson,
-    shelf: Shelf,
+    feedback: Feedback,
+    model_store: ModelStore,
     real_reviews: pd.DataFrame,
     options: Options,
     scratch: Path,
     progress: Progress,
 ) -> RunState:
     """`real_reviews` are a corpus's held-back rows, and may be none."""
-    active = shelf.open(lesson.model)
-    rows = pd.DataFrame([review.model_dump() for review in lesson.reviews])
+    active = model_store.open(feedback.model)
+    rows = pd.DataFrame([review.model_dump() for review in feedback.reviews])
     rows = rows.assign(
         liked=rows["votes"] >= LIKED, sentiment=rows["score"].map(active.lexicon.scale.sentiment)
     )
@@ -56,7 +56,7 @@ def retrain(
 
     # Always from before any votes, on all of them: drift cannot build up from round to round, and
     # a vote that has been taken back is unlearned.
-    start = _before_votes(active, shelf)
+    start = _before_votes(active, model_store)
     draft = ModelFolder(shutil.copytree(start.path, scratch / "model"))
     active.copy_parts(draft)
     manifest = Manifest(
@@ -78,9 +78,9 @@ def retrain(
         return RunState(state="rejected", remark=predicted)
 
     chain = Chain.load(start.path)
-    taste = with_favourites(fit_taste(rows), rows, Hunch(chain))
+    taste = with_favourites(fit_taste(rows), rows, NaiveBayes(chain))
     taste.save(draft.path)
-    taste.flattery = flattery(draft, start, options, progress)
+    taste.tone_offset = tone_offset(draft, start, options, progress)
     taste.save(draft.path)
     chain.favouring(taste.weight).save(draft.path)
     CopyFilter.build(rows["text"][rows["liked"]], CopyFilter.load(active.path)).save(draft.path)
@@ -100,14 +100,14 @@ def retrain(
     }
     manifest.metrics |= {n: round(float(v), 3) for n, v in (figures | verdict.figures).items()}
     (draft.path / MANIFEST).write_text(manifest.model_dump_json(indent=2))
-    model = shelf.add(draft.path, manifest.corpus)
+    model = model_store.add(draft.path, manifest.corpus)
     remark = f"{in_words(taste, rows)}; {predicted}; {checked}"
     return RunState(state="passed", remark=remark, model=model.version)
 
 
-def _before_votes(model: ModelFolder, shelf: Shelf) -> ModelFolder:
+def _before_votes(model: ModelFolder, model_store: ModelStore) -> ModelFolder:
     parent = model.manifest.parent
-    return shelf.open(parent) if parent and model.manifest.from_votes else model
+    return model_store.open(parent) if parent and model.manifest.from_votes else model
 
 
 def _teach_adapter(

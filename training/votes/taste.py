@@ -10,11 +10,11 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold
 
-from generation.lesson import LIKED
-from generation.markov.hunch import Hunch
-from generation.menu import SENTIMENTS
-from generation.taste import FAVOURITE, Taste, features, stem
-from generation.text import FUNCTION_WORDS, words
+from generation.artifacts.catalogue import SENTIMENTS
+from generation.artifacts.taste import FAVOURITE, Taste, features, stem
+from generation.engines.markov.naive_bayes import NaiveBayes
+from generation.request.feedback import LIKED
+from generation.text.words import FUNCTION_WORDS, words
 
 _FOLDS = 5
 _CHANCE = 0.003  # folds share rows, so votes at random pass about one time in fifty
@@ -43,10 +43,10 @@ def fit_taste(rows: pd.DataFrame) -> Taste:
     return Taste(weights=taste.weights, intercept=-float(odds.mean()))
 
 
-def with_favourites(taste: Taste, rows: pd.DataFrame, hunch: Hunch) -> Taste:
+def with_favourites(taste: Taste, rows: pd.DataFrame, naive_bayes: NaiveBayes) -> Taste:
     shares = _shares(rows["text"][rows["liked"]])
     liked = {word: share for word, share in shares.items() if taste.weight(word) >= FAVOURITE}
-    suits = {mood: {w: round(hunch.suits(w, mood), 3) for w in liked} for mood in SENTIMENTS}
+    suits = {mood: {w: round(naive_bayes.suits(w, mood), 3) for w in liked} for mood in SENTIMENTS}
     return taste.model_copy(update={"favourites": liked, "suits": suits})
 
 

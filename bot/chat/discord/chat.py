@@ -11,9 +11,9 @@ from discord.webhook.async_ import async_context
 
 from bot.chat.discord import events
 from bot.chat.discord.embeds import render
+from bot.chat.messages import Destination, Post, PostGone, Reply, Thumbs, Unreachable
+from bot.commands.router import Router
 from bot.config import Settings
-from bot.desk import Desk
-from bot.messages import Post, PostGone, Reply, Spot, Thumbs, Unreachable
 from bot.store.votes import Votes
 from generation.errors import SommelierError
 
@@ -41,10 +41,10 @@ async def log_in(client: discord.Client, settings: Settings) -> None:
 class DiscordChat:
     name = events.PLATFORM
 
-    def __init__(self, settings: Settings, desk: Desk, votes: Votes) -> None:
+    def __init__(self, settings: Settings, router: Router, votes: Votes) -> None:
         self._settings = settings
         self.client = new_client(settings)
-        self.tree = events.take_commands(self.client, desk)
+        self.tree = events.take_commands(self.client, router)
         events.take_reactions(self.client, votes)
 
     async def connect(self, on_fresh_connection: Callable[[], None]) -> None:
@@ -65,7 +65,7 @@ class DiscordChat:
     async def close(self) -> None:
         await self.client.close()
 
-    async def hold_place(self, spot: Spot, reply: Reply) -> Post | None:
+    async def hold_place(self, spot: Destination, reply: Reply) -> Post | None:
         """Needed for a flight's later takes, and when deferring has not given us a message."""
         channel = int(spot.channel)
         with suppress(Unreachable, PostGone), _refusals():
@@ -77,7 +77,7 @@ class DiscordChat:
             sent = await self.client.get_partial_messageable(channel).send(**render(reply))
             return events.post(channel, sent.id)
 
-    async def deliver(self, spot: Spot, reply: Reply) -> None:
+    async def deliver(self, spot: Destination, reply: Reply) -> None:
         """Through the stored token, and through the bot's own once that has expired."""
         if not spot.post:
             raise Unreachable("no message to edit")
@@ -110,7 +110,7 @@ class DiscordChat:
                     ]
         return Thumbs(list(filter(None, held)))
 
-    async def _edit_original(self, spot: Spot, reply: Reply) -> int:
+    async def _edit_original(self, spot: Destination, reply: Reply) -> int:
         """What Interaction.edit_original_response does. Returns the message's id."""
         webhook, payload = self._webhook(spot), handle_message_parameters(**render(reply)).payload
         message = await async_context.get().edit_original_interaction_response(
@@ -118,7 +118,7 @@ class DiscordChat:
         )
         return int(message["id"])
 
-    def _webhook(self, spot: Spot) -> discord.Webhook:
+    def _webhook(self, spot: Destination) -> discord.Webhook:
         """From the stored token, since a restart loses the Interaction object."""
         if "token" not in spot.address:
             raise Unreachable("no token")

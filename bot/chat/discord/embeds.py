@@ -6,8 +6,8 @@ from typing import Any
 
 import discord
 
-from bot.messages import Reply
-from generation.text import clip
+from bot.chat.messages import Reply
+from generation.text.words import clip
 
 _CLARET = 0x7B1E3A
 _COLOURS = {"white": 0xE6D690, "rosé": 0xF2A0A8, "sparkling": 0xF7E7CE, "dessert": 0xC98A2B}

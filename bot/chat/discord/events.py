@@ -8,10 +8,10 @@ import discord
 from discord import app_commands
 
 from bot.chat.discord.embeds import render
-from bot.desk import Desk
-from bot.messages import Address, Button, Command, Direction, Post, Reaction, Reply, Thumb
+from bot.chat.messages import Address, Button, Command, Direction, Post, Reaction, Reply, Thumb
+from bot.commands.router import Router
 from bot.store.votes import Votes
-from generation.menu import Sentiment
+from generation.artifacts.catalogue import Sentiment
 
 PLATFORM = "discord"
 THUMBS: dict[str, Direction] = {"👍": 1, "👎": -1}
@@ -65,7 +65,7 @@ class _Responder:
         await self.interaction.delete_original_response()
 
 
-def take_commands(client: discord.Client, desk: Desk) -> app_commands.CommandTree:
+def take_commands(client: discord.Client, router: Router) -> app_commands.CommandTree:
     tree = app_commands.CommandTree(client)
 
     async def receive(
@@ -83,10 +83,10 @@ def take_commands(client: discord.Client, desk: Desk) -> app_commands.CommandTre
             parent_channel=parent and str(parent),
             mood=mood,
         )
-        await desk.receive(command, _Responder(interaction))
+        await router.receive(command, _Responder(interaction))
 
     async def suggest(_: discord.Interaction, typed: str) -> list[app_commands.Choice[str]]:
-        return [app_commands.Choice(name=text, value=text) for text in desk.suggest(typed)]
+        return [app_commands.Choice(name=text, value=text) for text in router.suggest(typed)]
 
     @tree.command(description="Pour a generated wine review")
     @app_commands.describe(wine="For example: pinot positive, or help", sentiment="The mood")

@@ -11,8 +11,8 @@ from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 from slack_sdk.webhook.async_client import AsyncWebhookClient
 
+from bot.chat.messages import PostGone, Unreachable
 from bot.config import Settings
-from bot.messages import PostGone, Unreachable
 from generation.errors import SommelierError
 
 SCOPES = [

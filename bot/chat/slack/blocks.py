@@ -3,8 +3,8 @@
 import html
 from typing import Any
 
-from bot.messages import Reply
-from generation.text import clip
+from bot.chat.messages import Reply
+from generation.text.words import clip
 
 _GLASSES = {"red": "🍷", "white": "🥂", "sparkling": "🍾", "rosé": "🌸", "dessert": "🍯"}
 _UNPARSED = {"parse": "none", "mrkdwn": False, "unfurl_links": False, "unfurl_media": False}

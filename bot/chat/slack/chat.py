@@ -12,13 +12,13 @@ from slack_bolt.async_app import AsyncApp
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 from sqlalchemy.ext.asyncio import AsyncEngine
 
+from bot.chat.messages import Destination, Post, Reply, Thumbs, Unreachable
 from bot.chat.slack import events, web
 from bot.chat.slack.api import SlackApi
 from bot.chat.slack.blocks import render
 from bot.chat.slack.workspaces import Identity, Workspaces
+from bot.commands.router import Router
 from bot.config import Settings
-from bot.desk import Desk
-from bot.messages import Post, Reply, Spot, Thumbs, Unreachable
 from bot.store.retrains import Retrains
 from bot.store.votes import Votes
 from generation.errors import SommelierError
@@ -42,7 +42,9 @@ def check_secrets(settings: Settings) -> None:
 class SlackChat:
     name = events.PLATFORM
 
-    def __init__(self, settings: Settings, desk: Desk, votes: Votes, database: AsyncEngine) -> None:
+    def __init__(
+        self, settings: Settings, router: Router, votes: Votes, database: AsyncEngine
+    ) -> None:
         check_secrets(settings)
         self._settings, self._database = settings, database
         self._api, self._open = SlackApi(settings), AsyncExitStack()
@@ -57,7 +59,7 @@ class SlackChat:
             signing_secret=secret.get_secret_value() if secret else None,
             request_verification_enabled=bool(secret),  # a socket is its own proof
         )
-        events.listen_to(self._app, self._api, self._workspaces, desk, votes)
+        events.listen_to(self._app, self._api, self._workspaces, router, votes)
 
     async def connect(self, on_fresh_connection: Callable[[], None]) -> None:
         settings = self._settings
@@ -96,7 +98,7 @@ class SlackChat:
         await self._open.aclose()
         await self._api.close()
 
-    async def hold_place(self, spot: Spot, reply: Reply) -> Post | None:
+    async def hold_place(self, spot: Destination, reply: Reply) -> Post | None:
         """None where we may not post: a DM, or a private or read-only channel."""
         message = {"channel": spot.channel, **render(reply)}
         try:
@@ -111,7 +113,7 @@ class SlackChat:
             return None
         return Post(posted["channel"], posted["ts"])
 
-    async def deliver(self, spot: Spot, reply: Reply) -> None:
+    async def deliver(self, spot: Destination, reply: Reply) -> None:
         private = spot.address.get("sent", False)
         if spot.post:
             place = {"channel": spot.post.channel, "ts": spot.post.message}

@@ -9,12 +9,12 @@ from typing import Any
 
 from slack_bolt.async_app import AsyncAck, AsyncApp
 
+from bot.chat.messages import Button, Command, Direction, Post, Reaction, Reply, Thumb, Unreachable
 from bot.chat.slack.api import SlackApi
 from bot.chat.slack.blocks import render, render_picture
 from bot.chat.slack.workspaces import Workspaces
-from bot.desk import Desk
-from bot.logs import describe
-from bot.messages import Button, Command, Direction, Post, Reaction, Reply, Thumb, Unreachable
+from bot.commands.router import Router
+from bot.ops.logs import describe
 from bot.store.votes import Votes
 
 log = logging.getLogger(__name__)
@@ -92,7 +92,7 @@ class _Responder:
 
 
 def listen_to(
-    app: AsyncApp, api: SlackApi, workspaces: Workspaces, desk: Desk, votes: Votes
+    app: AsyncApp, api: SlackApi, workspaces: Workspaces, router: Router, votes: Votes
 ) -> None:
     async def on_command(ack: AsyncAck, body: dict[str, str]) -> None:
         command = Command(
@@ -104,7 +104,7 @@ def listen_to(
             content=_unescape(body.get("text", "")),
             address={"response_url": body["response_url"], "asker": body.get("user_name", "")},
         )
-        await desk.receive(command, _Responder(command, ack, api, workspaces))
+        await router.receive(command, _Responder(command, ack, api, workspaces))
 
     async def on_button(ack: AsyncAck, body: dict[str, Any], action: dict[str, Any]) -> None:
         if not (button := Button.read(action.get("value", ""))):
@@ -122,7 +122,7 @@ def listen_to(
                 "asker": body["user"].get("username", ""),
             },
         )
-        await desk.receive(command, _Responder(command, ack, api, workspaces))
+        await router.receive(command, _Responder(command, ack, api, workspaces))
 
     async def on_reaction(event: dict[str, Any]) -> None:
         item = event["item"]

@@ -8,7 +8,7 @@ from slack_sdk.oauth.installation_store import Installation
 from slack_sdk.oauth.installation_store.sqlalchemy import AsyncSQLAlchemyInstallationStore
 from sqlalchemy.ext.asyncio import AsyncEngine
 
-from bot.messages import Unreachable
+from bot.chat.messages import Unreachable
 from bot.store.erasure import forget_workspace
 
 

@@ -1,0 +1,1 @@
+"""What each command and button does, for every platform."""

@@ -1,0 +1,63 @@
+"""The wording of replies to admins."""
+
+from collections.abc import Container, Sequence
+from datetime import UTC, datetime
+
+from bot.chat.messages import Button, Command, Reply
+from bot.commands import replies
+from bot.store.retrains import Retrain
+from bot.store.standings import Tally
+from generation.artifacts.folder import Manifest
+from generation.request.feedback import RunState
+
+SLACK_QUESTION = Reply(
+    title="May votes from Slack train the model?",
+    body="Slack's developer policy forbids training a large language model on Slack data, with no "
+    "exception for consent. I would use only my own reviews and their vote totals, but a thumb may "
+    "count as Slack data. Read the policy, and decide. I will remember your answer, and the "
+    "setting slack.train_on_votes overrides it.",
+    buttons=[("Use Slack votes", Button("agree", 0)), ("Leave them out", Button("decline", 0))],
+    link=("Slack's developer policy", "https://docs.slack.dev/developer-policy"),
+)
+_BAR = 20
+
+
+def not_an_admin(command: Command) -> Reply:
+    return Reply(
+        "That is for this bot's admins, since one model serves everyone. To make you one, whoever "
+        f'runs it can add "{command.user}" to access.admins in bot.toml, or "{command.workspace}" '
+        "to access.admin_workspaces for all the admins here."
+    )
+
+
+def progress(retrain: Retrain, run: RunState) -> Reply:
+    done = round(_BAR * run.share)
+    bar = f"{'▰' * done}{'▱' * (_BAR - done)} {run.share:.0%}  {run.remark}"
+    return Reply(bar, title="Retraining", footer=retrain.about)
+
+
+def result(retrain: Retrain) -> Reply:
+    reason = retrain.reason.rstrip(".")
+    body = f"{retrain.parent} stays active: {reason}."
+    if retrain.state == "promoted":
+        body = f"{retrain.model} is now active: {reason}. To go back: rollback"
+    return Reply(body, title=f"Retrain {retrain.state}")
+
+
+def deeds(latest: Sequence[tuple[float, str, str]]) -> str:
+    return "\n".join(
+        f"{datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M} UTC  {who} {what}"
+        for at, who, what in latest
+    )
+
+
+def model_line(
+    version: str, manifest: Manifest, active: Container[str], tallies: Sequence[Tally]
+) -> str:
+    figures = ", ".join(f"{name} {value:,.10g}" for name, value in manifest.metrics.items())
+    mine = [tally for tally in tallies if tally.model == version]
+    total = Tally(version, "", 0, sum(t.up for t in mine), sum(t.down for t in mine))
+    return (
+        f"{'*' if version in active else ' '} {version}  {manifest.created:%Y-%m-%d}  "
+        f"{manifest.base}  {replies.approval(total)}  {figures}"
+    )

@@ -1,0 +1,177 @@
+"""The wording of replies."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from bot.chat.messages import Action, Button, Order, Reply
+from bot.store.standings import Favourite, Tally, wilson
+from generation.artifacts.catalogue import Catalogue
+from generation.request.tasks import Request, Review
+
+_ENGINE_NAMES = {
+    "gpt2": "GPT-2",
+    "markov": "the Markov sommelier",
+    "lstm": "the LSTM",
+    "seq2seq": "the encoder-decoder LSTM",
+    "poet": "GPT-2, in verse",
+    "names": "the inventor of names",
+    "critic": "the critic",
+}
+_TITLES = {"score": "The critic's verdict", "name": "A grape that does not exist"}
+_REMARKS = {"invent": "an invented grape", "haiku": "a haiku", "couplet": "a couplet"}
+_VOTING: dict[Action, str] = {"up": "👍", "down": "👎"}
+_BUTTONS: dict[Action, str] = {
+    "another": "Another",
+    "kinder": "Kinder",
+    "harsher": "Harsher",
+    "remove": "Remove",
+}
+_MOST_TALLIES = 10
+
+HELP = Reply(
+    title="Name a wine and a mood, and I'll write a tasting note",
+    body="""\
+/sommelier pinot positive
+/sommelier cab sauv awful
+/sommelier riesling 91 points   (80 to 100, or 1 to 5 stars)
+/sommelier syrah with pepper, smoked meat
+/sommelier malbec from Argentina   (or barolo, champagne, red, rosé…)
+/sommelier chardonnay like Jim Gordon   (help tasters lists them)
+/sommelier merlot "A fruity merlot, with a smoky"
+/sommelier zin neutral markov   (or lstm: small writers instead of GPT-2)
+
+/sommelier poem riesling   (a haiku; or: poem riesling couplet)
+/sommelier score Ripe cherry and cedar, with a long finish.
+/sommelier complete Thin and weedy, with
+/sommelier name gr   (a new grape's name; invent reviews one too)
+/sommelier flight barolo   (three takes, to rate one by one)
+/sommelier top   (this channel's favourites)
+/sommelier stats   (how the notes have gone down here)
+/sommelier forget-me   (erase your votes and what you typed)
+
+For admins: retrain, status, cancel, models, rollback""",
+    footer="A model writes every note. Your 👍 and 👎 are stored, and may be used to train it.",
+)
+FORGOTTEN = Reply(
+    "I have erased your votes, and every opening and word that you typed, along with the stored "
+    "reviews that used them. Messages already in the chat stay there until someone removes them."
+)
+
+
+def help_with(corpora: Sequence[str]) -> Reply:
+    others = "".join(f"\n/sommelier {name} WORDS 5 stars" for name in corpora)
+    return replace(HELP, body=f"{HELP.body}\n\nNot only wine:{others}") if corpora else HELP
+
+
+def tasters(catalogue: Catalogue) -> Reply:
+    return Reply(
+        title="I can write in the style of",
+        body=", ".join(sorted(catalogue.authors))
+        or "Nobody: this model's corpus names no tasters.",
+        footer="Say: chardonnay like NAME. It is a model's imitation, not the taster's words.",
+    )
+
+
+def pending(order: Order, place: int) -> Reply:
+    return Reply(
+        f"Number {place} in the queue…" if place else "Pouring…",
+        title=_understood(order.request, order.request.subject or "A surprise"),
+        byline=_byline(order),
+    )
+
+
+def failure(reason: str) -> Reply:
+    return Reply(reason, title="No review this time")
+
+
+def poured(request: Request, review: Review) -> Reply:
+    credit = f"Written by a model: {_ENGINE_NAMES[review.engine]} · {review.model}"
+    return Reply(
+        f"“{request.opening}”\n\n{review.text}" if request.task == "score" else review.text,
+        title=_understood(request, review.variety, review.sentiment),
+        footer=f"{review.notice} {credit}" if review.notice else credit,
+        family=review.family,
+    )
+
+
+def actions_for(request: Request) -> dict[Action, str]:
+    unfit = {"score": ("another", "kinder", "harsher"), "name": ("kinder", "harsher")}
+    return {a: label for a, label in _BUTTONS.items() if a not in unfit.get(request.task, ())}
+
+
+def served(order: Order, review: Review, vote_buttons: bool) -> Reply:
+    labels = (_VOTING if vote_buttons else {}) | actions_for(order.request)
+    buttons = [(label, Button(action, order.id)) for action, label in labels.items()]
+    return replace(poured(order.request, review), byline=_byline(order), buttons=buttons)
+
+
+def noted(direction: int) -> Reply:
+    return Reply(f"Noted: {_VOTING['up' if direction > 0 else 'down']}")
+
+
+def top(favourites: Sequence[Favourite]) -> Reply:
+    if not favourites:
+        return Reply("No favourites in this channel yet. Give a review that you like a 👍.")
+    return Reply(
+        "\n\n".join(f"{f.variety} · 👍 {f.up}  👎 {f.down}\n{f.text}" for f in favourites),
+        title="This channel's favourites",
+        footer="Written by a model. Reviews with words that someone typed are left out.",
+    )
+
+
+def stats(tallies: Sequence[Tally]) -> Reply:
+    if not tallies:
+        return Reply("Nothing has been poured here yet. Try: /sommelier pinot positive")
+    reviews, up, down = (sum(getattr(t, n) for t in tallies) for n in ("reviews", "up", "down"))
+    lines = [
+        f"{_ENGINE_NAMES.get(t.engine, t.engine)}, {t.model}: {t.reviews:,} poured, {approval(t)}"
+        for t in tallies[:_MOST_TALLIES]
+    ]
+    return Reply(
+        "\n".join([f"{reviews:,} poured · 👍 {up:,} · 👎 {down:,}", "", *lines]),
+        title="The cellar book",
+        footer="Approval is the share of votes that are 👍, with its 95% interval.",
+        picture=_chart([t for t in tallies[:_MOST_TALLIES] if t.up + t.down]),
+    )
+
+
+def _chart(tallies: Sequence[Tally]) -> bytes | None:
+    from bot.commands.chart import interval_chart  # Pillow is not worth loading until someone asks
+
+    rows = []
+    for tally in tallies:
+        low, high = wilson(tally.up, tally.down)
+        rows.append(
+            (f"{tally.engine}, {tally.model}", low, tally.up / (tally.up + tally.down), high)
+        )
+    return interval_chart(rows) if rows else None
+
+
+def approval(tally: Tally) -> str:
+    if not (votes := tally.up + tally.down):
+        return "no votes"
+    low, high = wilson(tally.up, tally.down)
+    return f"{tally.up / votes:.0%} approval ({low:.0%} to {high:.0%})"
+
+
+def _byline(order: Order) -> str:
+    asker, take = order.address.get("asker"), order.address.get("take")
+    return " · ".join(part for part in (asker and f"For {asker}", take and f"Take {take}") if part)
+
+
+def _understood(request: Request, subject: str, mood: str | None = None) -> str:
+    if request.task in _TITLES:
+        return _TITLES[request.task]
+    unit = "points" if not request.in_stars else "star" if request.points == 1 else "stars"
+    mood = mood if request.task == "complete" else request.sentiment  # the text decides that one
+    family = request.family if request.family and request.family not in subject.lower() else None
+    parts = [
+        subject + (f" from {request.origin}" if request.origin else ""),
+        family,
+        _REMARKS.get(request.task),
+        mood if request.points is None else f"{request.points} {unit}",
+        request.keywords and f"with {', '.join(request.keywords)}",
+        request.longest and f"{request.longest} characters",
+        request.author and f"in the style of {request.author}",
+    ]
+    return " · ".join(str(part) for part in parts if part)

@@ -1,0 +1,1 @@
+"""For whoever runs the bot: backups, the doctor, logs and monitoring."""

@@ -1,0 +1,151 @@
+"""`sommelier doctor`: tries each part of the set-up, and says how to mend what fails."""
+
+import shutil
+import stat
+from collections.abc import AsyncIterator, Callable
+from typing import NamedTuple
+
+from sqlalchemy import text
+
+from bot.config import Settings
+from bot.ops.logs import describe
+from bot.store.database import is_sqlite, open_database
+from bot.store.models import ActiveModel
+from bot.worker.local import connect_worker
+from generation.errors import SommelierError
+from generation.request.tasks import Request
+from generation.wine.corpus import DEFAULT_CORPUS
+
+_DISCORD_PERMISSIONS = 274877992000
+_LEAST_FREE_BYTES = 200e6
+
+
+class Finding(NamedTuple):
+    seen: str
+    remedy: str | None = None
+    """Only if something is wrong."""
+
+
+type Check = Callable[[Settings], AsyncIterator[Finding]]
+
+
+async def examine(settings: Settings) -> bool:
+    """Prints as it goes. Returns whether all is well."""
+    checks: dict[str, tuple[Check, str]] = {
+        "Home": (_home, "Set SOMMELIER_HOME to a folder that you can write to."),
+        "Database": (_database, "Check database.url, or put a copy of sommelier.db back."),
+        "Worker": (_worker, "Check worker.url and SOMMELIER_WORKER__TOKEN, and the worker's log."),
+        "Slack": (_slack, "Check the network, and copy the tokens again as docs/slack.md says."),
+        "Discord": (_discord, "Check the network, and reset the token as docs/discord.md says."),
+    }
+    findings = []
+    for name, (check, remedy) in checks.items():
+        async for finding in _survive(check, settings, remedy):
+            print(f"{'✗' if finding.remedy else '✓'} {name}: {finding.seen}", flush=True)
+            if finding.remedy:
+                print(f"    {finding.remedy}", flush=True)
+            findings.append(finding)
+    return not any(finding.remedy for finding in findings)
+
+
+async def _survive(check: Check, settings: Settings, remedy: str) -> AsyncIterator[Finding]:
+    try:
+        async for finding in check(settings):
+            yield finding
+    except Exception as error:
+        yield Finding(str(error) if isinstance(error, SommelierError) else describe(error), remedy)
+
+
+async def _home(settings: Settings) -> AsyncIterator[Finding]:
+    free = shutil.disk_usage(settings.home).free
+    yield Finding(
+        f"{settings.home}, with {free / 1e9:.1f} GB free.",
+        "Make room on that disk." if free < _LEAST_FREE_BYTES else None,
+    )
+    for path in (settings.home / name for name in ("sommelier.db", "people.key")):
+        if path.exists() and path.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO):
+            yield Finding(f"{path.name} is not private.", f"Run: chmod 600 {path}")
+
+
+async def _database(settings: Settings) -> AsyncIterator[Finding]:
+    async with open_database(settings) as database, database.connect() as connection:
+        check = "PRAGMA quick_check(1)" if is_sqlite(database) else "SELECT 'ok'"
+        if (verdict := await connection.scalar(text(check))) != "ok":
+            raise SommelierError(f"It is damaged: {verdict}")
+    yield Finding("sound, and up to date.")
+
+
+async def _worker(settings: Settings) -> AsyncIterator[Finding]:
+    async with connect_worker(settings) as worker:
+        house = await worker.house_model()
+        yield Finding("it answers.")
+        async with open_database(settings) as database:
+            active = ActiveModel(database, DEFAULT_CORPUS)
+            await active.offer_house(house)
+            model = await active.current()
+        try:
+            review = await worker.write(model, Request())
+        except SommelierError as error:
+            yield Finding(
+                str(error), f"Copy that folder to the worker, or run: sommelier rollback {house}"
+            )
+            return
+    if review.notice:
+        remedy = "The worker needs to reach huggingface.co once, and 1.2 GB of memory."
+        yield Finding(f"{model} cannot load GPT-2.", remedy)
+    else:
+        yield Finding(f"{model} wrote a review in {review.seconds:.1f} s.")
+
+
+async def _slack(settings: Settings) -> AsyncIterator[Finding]:
+    if not settings.uses_slack:
+        yield Finding("not set up. See docs/slack.md if you want it.")
+        return
+    from bot.chat.slack.api import CHART_SCOPE, SCOPES, SlackApi
+    from bot.chat.slack.chat import check_secrets
+
+    check_secrets(settings)
+    api = SlackApi(settings)
+    try:
+        if settings.slack_bot_token:
+            me = await api.check("SLACK_BOT_TOKEN", settings.slack_bot_token.get_secret_value())
+            yield Finding(f"SLACK_BOT_TOKEN belongs to {me.get('team', me['team_id'])}.")
+            granted = me.headers.get("x-oauth-scopes", "").replace(",", " ").split()
+            then = "under OAuth & Permissions, and reinstall the app."
+            if missing := [scope for scope in SCOPES if scope not in granted]:
+                yield Finding(f"it lacks the scopes {', '.join(missing)}.", f"Add them {then}")
+            if CHART_SCOPE not in granted:
+                yield Finding(f"stats has no chart. For one, add the scope {CHART_SCOPE} {then}")
+            if "chat:write.public" in granted:
+                yield Finding("chat:write.public hides votes from the bot.", f"Remove it {then}")
+        if settings.slack_app_token:
+            await api.check("SLACK_APP_TOKEN", settings.slack_app_token.get_secret_value())
+            yield Finding("SLACK_APP_TOKEN opens Socket Mode.")
+        else:
+            address = f"{settings.slack.host}:{settings.slack.port}/slack/events"
+            yield Finding(f"HTTP mode, on {address}. Only Slack can test the signing secret.")
+    finally:
+        await api.close()
+
+
+async def _discord(settings: Settings) -> AsyncIterator[Finding]:
+    if not settings.discord_token:
+        yield Finding("not set up. See docs/discord.md if you want it.")
+        return
+    from bot.chat.discord.chat import log_in, new_client
+
+    async with new_client(settings) as client:
+        await log_in(client, settings)
+        assert client.application
+        yield Finding(f"DISCORD_TOKEN belongs to {client.application.name}.")
+        if client.application.interactions_endpoint_url:
+            remedy = "Empty Interactions Endpoint URL in the developer portal."
+            yield Finding("commands go to a web address, and never reach the bot.", remedy)
+        invite = (
+            f"https://discord.com/oauth2/authorize?client_id={client.application.id}"
+            f"&scope=bot+applications.commands&permissions={_DISCORD_PERMISSIONS}"
+        )
+        if [guild async for guild in client.fetch_guilds(limit=1)]:
+            yield Finding(f"to add it to another server, open {invite}")
+        else:
+            yield Finding("the bot is in no server.", f"Invite it: {invite}")

@@ -1,0 +1,1 @@
+"""The engines, each in a folder that describes it, and the registry that lists them."""

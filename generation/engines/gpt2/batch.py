@@ -1,0 +1,254 @@
+"""Continuous batching: drafts join and leave between steps, and share each one.
+
+A step predicts, draws and writes a token for every row without reading anything back from the
+device. The host looks in only to collect finished rows: after each step on a CPU, and after every
+few on a GPU, where shapes are also rounded up so that a few graphs cover them all.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from generation.engines.gpt2 import constraints
+from generation.engines.gpt2.bag import Bags, Word
+from generation.engines.gpt2.columns import Columns
+from generation.engines.gpt2.constraints import Constraints, Dictionary
+from generation.engines.gpt2.graphs import Replayer
+from generation.engines.gpt2.logit_biases import AVOIDED
+from generation.engines.gpt2.stepper import LONGEST_TEXT, Choices, Prompt, Stepper, Texts, advance
+
+MOST_TOKENS = 100
+LONGEST_PROMPT = LONGEST_TEXT - MOST_TOKENS - 3
+_LEAST_LIKELY = -12.0
+_STEPS_BETWEEN_LOOKS = 4
+_LENGTH_ROUNDING = 64
+
+
+class Assignment(NamedTuple):
+    """What several drafts are to write. There is one for each of the prompt's copies."""
+
+    prompt: Prompt
+    constraints: Constraints
+    bag: Sequence[Word]
+    biases: tuple[int, int]
+    """Of the family, which only holds words back, and of the author, which gives way to it."""
+    mood: int
+    seed: int
+
+
+class Lengths(NamedTuple):
+    fewest_words: int
+    fewest_tokens: int = 8
+    """Of its own, after any opening."""
+    enough_tokens: int = 56
+    """From here on, the next full stop is the last."""
+
+
+class Written(NamedTuple):
+    tokens: list[int]
+    steered_tokens: int
+    log_prob: float
+    bias: float
+    score: float
+    """What the attribute layer makes of the text."""
+
+
+@dataclass
+class _Drafts(Columns):
+    tokens: Tensor
+    count: Tensor
+    noise: Tensor
+    """One number for each token, so that a row's draws owe nothing to the rows around it."""
+    biases: Tensor
+    mood: Tensor
+    totals: Tensor
+    """Steered tokens, log-probability and accent."""
+    sated: Tensor
+    """Whether it has one of the crowd's favourite words."""
+    writing: Tensor
+    complete: Tensor
+
+
+@dataclass
+class _Rows(Columns):
+    texts: Texts
+    constraints: Constraints
+    bags: Bags
+    drafts: _Drafts
+
+
+@dataclass
+class _Seat[Owner]:
+    owner: Owner
+    length: int
+    has_bag: bool
+
+
+class Batch[Owner]:
+    def __init__(
+        self,
+        stepper: Stepper,
+        dictionary: Dictionary,
+        biases: Tensor,
+        leanings: Tensor,
+        end: int,
+        temperature: float,
+        lengths: Lengths,
+        capacity: int,
+        replayer: Replayer | None = None,
+    ) -> None:
+        """`accents` [accents, tokens] are nats to add to each token for a row that has that
+        accent, and `leanings` [moods, stages, tokens] likewise: see `taste.Leanings`."""
+        self._stepper, self._dictionary, self._biases = stepper, dictionary, biases
+        self._leanings, self._end, self._temperature = leanings, end, temperature
+        self._sating = leanings[:, 1] > leanings[:, 2]
+        self._lengths, self._capacity, self._replayer = lengths, capacity, replayer
+        self._rows: _Rows | None = None
+        self._seats: list[_Seat[Owner]] = []
+        self._waiting: list[tuple[Owner, Assignment]] = []
+
+    @property
+    def room(self) -> int:
+        return self._capacity - len(self._seats) - sum(a.prompt.copies for _, a in self._waiting)
+
+    def add(self, owner: Owner, assignment: Assignment) -> None:
+        self._waiting.append((owner, assignment))
+
+    @torch.inference_mode()
+    def step(self) -> list[tuple[Owner, Written | None]]:
+        """The drafts that ended, with None for one that came to a dead end."""
+        if self._waiting:
+            self._admit()
+        assert self._rows
+        steps = _STEPS_BETWEEN_LOOKS if self._replayer else 1
+        for seat in self._seats:
+            seat.length += steps
+        count, length = len(self._seats), max(seat.length for seat in self._seats)
+        has_bag = any(seat.has_bag for seat in self._seats)
+        if self._replayer:
+            count = min(2 ** (count - 1).bit_length(), self._capacity)
+            length = min(length + -length % _LENGTH_ROUNDING, LONGEST_TEXT)
+        self._stepper.reach(length)
+        write = partial(self._write_token, self._rows[:count], length, has_bag)
+        for _ in range(steps):
+            if self._replayer:
+                self._replayer.run((count, length, has_bag), write)
+            else:
+                write()
+        return self._release(self._rows)
+
+    def _admit(self) -> None:
+        waiting = sorted(self._waiting, key=lambda item: len(item[1].prompt.tokens))
+        assignments = [assignment for _, assignment in waiting]
+        first, self._waiting = len(self._seats), []
+        rows = _Rows(
+            self._stepper.read([a.prompt for a in assignments], first),
+            Constraints.joined(
+                [a.constraints for a in assignments for _ in range(a.prompt.copies)]
+            ),
+            Bags.joined([bags for a in assignments for bags in [Bags.of(a.bag)] * a.prompt.copies]),
+            _Drafts.joined([_blank_drafts(assignment) for assignment in assignments]),
+        ).to(self._stepper.device)
+        for owner, assignment in waiting:
+            seat = partial(_Seat, owner, len(assignment.prompt.tokens), bool(assignment.bag))
+            self._seats += [seat() for _ in range(assignment.prompt.copies)]
+        if self._rows is None:  # allocated once, since graphs remember where their tensors are
+            self._rows = rows[torch.zeros(self._capacity, dtype=torch.long)]
+            self._rows.drafts.writing.fill_(False)
+        self._rows[first : len(self._seats)] = rows
+
+    def _write_token(self, rows: _Rows, length: int, has_bag: bool) -> None:
+        drafts, lengths = rows.drafts, self._lengths
+        bag = rows.bags.next_tokens() if has_bag else None
+        choices = self._stepper.predict(rows.texts, length, bag)
+        moves = self._dictionary.moves(rows.constraints, choices.tokens)
+        may_end = (
+            rows.constraints.at_sentence_end
+            & (rows.constraints.word_count >= lengths.fewest_words)
+            & (drafts.count >= lengths.fewest_tokens)
+            & ~rows.bags.wanted.any(1)
+        )
+        allowed = torch.where(choices.tokens == self._end, may_end[:, None], moves.allowed)
+        allowed &= choices.log_probs > _LEAST_LIKELY
+        family, voice = self._biases[drafts.biases[..., None], choices.tokens[:, None]].unbind(1)
+        stage = rows.constraints.word_count.clamp(max=1) + drafts.sated
+        leaning = self._leanings[drafts.mood[:, None], stage[:, None], choices.tokens]
+        bias = torch.where(family < 0, family + voice.clamp(max=0), voice)
+        bias += torch.where(family > AVOIDED, leaning, leaning.clamp(max=0))
+        chosen = self._draw(drafts, choices, allowed, bias - moves.cost)
+        token = choices.tokens.gather(1, chosen)[:, 0]
+
+        long_enough = drafts.count >= torch.where(may_end, lengths.enough_tokens, MOST_TOKENS)
+        ends = long_enough | (token == self._end) | ~allowed.any(1)
+        drafts.complete |= drafts.writing & ends & may_end
+        advance(rows.texts, choices, token, drafts.writing)
+        drafts.writing &= ~ends
+        gains = torch.stack([choices.steerable, choices.unsteered, bias], -1)
+        drafts.totals += gains.take_along_dim(chosen[..., None], 1)[:, 0] * drafts.writing[:, None]
+        drafts.tokens.scatter_(1, drafts.count[:, None], token[:, None])
+        drafts.count += drafts.writing
+        drafts.sated |= self._sating[drafts.mood, token]
+        constraints.write(rows.constraints, moves, chosen)
+        if has_bag:
+            rows.bags.write(token)
+
+    def _draw(self, drafts: _Drafts, choices: Choices, allowed: Tensor, bias: Tensor) -> Tensor:
+        logits = torch.where(allowed, choices.log_probs / self._temperature + bias, -torch.inf)
+        totals = logits.softmax(1).cumsum(1)
+        drawn = drafts.noise.gather(1, drafts.count[:, None]) * totals[:, -1:]
+        return (totals < drawn).sum(1, keepdim=True)
+
+    def _release(self, rows: _Rows) -> list[tuple[Owner, Written | None]]:
+        writing = rows.drafts.writing[: len(self._seats)].tolist()
+        ended = [row for row, goes_on in enumerate(writing) if not goes_on]
+        if not ended:
+            return []
+        gone = torch.tensor(ended)
+        results = _results(rows.drafts[gone], rows.texts[gone])
+        released = [(self._seats[row].owner, r) for row, r in zip(ended, results, strict=True)]
+
+        # The last rows move into the gaps, which keeps those in use together.
+        left = len(writing) - len(ended)
+        movers = [row for row in range(left, len(writing)) if writing[row]]
+        for source, target in zip(movers, ended, strict=False):
+            self._stepper.move(source, target)
+            self._seats[target] = self._seats[source]
+        rows[gone[: len(movers)]] = rows[torch.tensor(movers, dtype=torch.long)]
+        rows.drafts.writing[left:] = False
+        rows.texts.position[left:] = 0  # an idle row may be stepped, so it must be within reach
+        del self._seats[left:]
+        return released
+
+
+def _blank_drafts(assignment: Assignment) -> _Drafts:
+    rows, length = assignment.prompt.copies, MOST_TOKENS + 1
+    # Never 0, which would draw the first token even where it is not allowed.
+    noise = 1 - np.random.default_rng(assignment.seed).random((rows, length), np.float32)
+    return _Drafts(
+        tokens=torch.zeros(rows, length, dtype=torch.long),
+        count=torch.zeros(rows, dtype=torch.long),
+        noise=torch.from_numpy(noise),
+        biases=torch.tensor([assignment.biases] * rows),
+        mood=torch.full([rows], assignment.mood),
+        totals=torch.zeros(rows, 3),
+        sated=torch.zeros(rows, dtype=torch.bool),
+        writing=torch.ones(rows, dtype=torch.bool),
+        complete=torch.zeros(rows, dtype=torch.bool),
+    )
+
+
+def _results(drafts: _Drafts, texts: Texts) -> list[Written | None]:
+    columns = (drafts.complete, drafts.tokens, drafts.count, drafts.totals)
+    return [
+        Written(tokens[:count], round(steered), log_prob, bias, score) if complete else None
+        for complete, tokens, count, (steered, log_prob, bias), score in zip(
+            *(column.tolist() for column in columns),
+            (texts.score_sum / texts.scored).tolist(),
+            strict=True,
+        )
+    ]

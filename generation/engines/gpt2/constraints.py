@@ -1,0 +1,209 @@
+"""The guards' rules applied token by token, so that few drafts are written in vain.
+
+Each row's pen says which tokens may come next; the guards have the last word. Words are held as
+hashes that can be extended piece by piece, which makes all of it arithmetic on tensors.
+"""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from generation.artifacts.lexicon import Lexicon
+from generation.engines.gpt2.columns import Columns
+from generation.guards.checks import own_words
+from generation.request.tasks import ResolvedRequest
+from generation.text.words import (
+    COMPOUND,
+    FIRST_PERSON,
+    FUNCTION_WORDS,
+    SENTENCE_END,
+    starts_sentence,
+    takes_no_space,
+    words,
+)
+
+_LETTERS = re.compile(r" ?[^\W\d_]+|'[a-z]+")
+_STOPS = frozenset(".!?")
+_PUNCTUATION = _STOPS | frozenset(",;:—")  # a hyphen is part of a word, so none is made up
+_REPEAT_COST = 6.5
+_NEAR = 3
+_WORDS_REMEMBERED = 96
+_OWN_SPELLINGS = 1024
+_PRIME = 2_147_483_629  # two numbers below it multiply within an int64
+_OPENING = "^"  # spelt before a word that opens a sentence, which needs a capital
+_BEGUN, _WHOLE = 1, 2
+
+
+@dataclass
+class Constraints(Columns):
+    word: Tensor
+    """The hash of the word being written, or 0. A typed word is never extended."""
+    whole: Tensor
+    """Whether the word may end here."""
+    opens_sentence: Tensor
+    joins: Tensor
+    may_pause: Tensor
+    at_sentence_end: Tensor
+    word_count: Tensor
+    stems: Tensor
+    """Of each word's first piece, the latest last."""
+    own: Tensor
+    """The spellings of the brief's own words."""
+
+    @classmethod
+    def of(cls, resolved: ResolvedRequest) -> Self:
+        """One row."""
+        typed, named = (
+            resolved.opening,
+            " ".join([resolved.subject, *resolved.origin, *resolved.keywords]),
+        )
+        own = own_words(resolved) | set(COMPOUND.findall(named))
+        stems = [0] * _WORDS_REMEMBERED + [_hash(_stem(word)) for word in words(typed)]
+        state = {
+            "word": 0,
+            "whole": True,
+            "opens_sentence": starts_sentence(typed),
+            "joins": takes_no_space(typed),
+            "may_pause": typed[-1:].isalnum() or typed[-1:] in ("%", ")"),
+            "at_sentence_end": bool(SENTENCE_END.search(typed)),
+            "word_count": len(words(typed)),
+            "stems": stems[-_WORDS_REMEMBERED:],
+        }
+        spellings = _spellings(own, own, _OWN_SPELLINGS)[None]
+        return cls(**{name: torch.tensor([value]) for name, value in state.items()}, own=spellings)
+
+
+class _Piece(NamedTuple):
+    """What the pen needs to know about a token."""
+
+    tail: int = 0
+    shift: int = 0
+    start: int = 0
+    opening: int = 0
+    stem: int = 0
+    after_space: int = 0
+    after_joiner: int = 0
+    costs: int = 0
+    pause: int = 0
+    stop: int = 0
+    joiner: int = 0
+
+
+class Moves(NamedTuple):
+    """For each token on offer [rows, tokens]: whether it is allowed, and what it would do."""
+
+    allowed: Tensor
+    cost: Tensor
+    """Nats to take off for saying something again."""
+    effects: Tensor
+
+
+class Dictionary:
+    def __init__(self, lexicon: Lexicon, tokens: int, device: torch.device) -> None:
+        ordinary = [*lexicon.words, *lexicon.compounds]
+        phrases = [*lexicon.phrases, *(FIRST_PERSON if lexicon.style.first_person else ())]
+        anywhere, opening = [*ordinary, *phrases], [*map(str.capitalize, ordinary), *phrases]
+        self._spellings = _spellings(anywhere, opening).to(device)
+        self._pieces = torch.zeros(tokens, len(_Piece._fields), dtype=torch.long, device=device)
+        self._nearness = torch.ones(_WORDS_REMEMBERED, device=device) * _REPEAT_COST
+        self._nearness[-_NEAR:] *= 2
+
+    def learn(self, pieces: Mapping[int, str]) -> None:
+        """A token that it has not learned is never allowed."""
+        described = np.array([_describe(piece) for piece in pieces.values()], np.int64)
+        self._pieces[list(pieces)] = torch.from_numpy(described).to(self._pieces)
+
+    def moves(self, constraints: Constraints, tokens: Tensor) -> Moves:
+        pieces = torch.embedding(self._pieces, tokens)
+        tail, shift, start, opening, stem = pieces[..., :5].unbind(-1)
+        after_space, after_joiner, costs, pause, stop, joiner = pieces[..., 5:].bool().unbind(-1)
+        word = constraints.word[:, None]
+        longer = (word * shift + tail) % _PRIME * (word > 0)
+        fresh = torch.where(constraints.opens_sentence[:, None], opening, start)
+        both = torch.cat([longer, fresh], 1)
+        known = torch.maximum(_look_up(self._spellings, both), _look_up(constraints.own, both))
+        longer_is, fresh_is = known.chunk(2, 1)
+
+        cost, said_thrice = self._repeats(constraints.stems, stem)
+        extends = longer_is > 0
+        starts = torch.where(constraints.joins[:, None], after_joiner, after_space) & (fresh_is > 0)
+        starts &= ~(extends | said_thrice)
+        pauses = pause & constraints.may_pause[:, None]
+        allowed = extends | (starts | pauses) & constraints.whole[:, None]
+
+        word = torch.where(extends, longer, fresh * starts)
+        whole = pause | (torch.where(extends, longer_is, fresh_is) == _WHOLE)
+        effects = torch.stack([word, stem, whole, starts, pause, stop, joiner], -1)
+        return Moves(allowed, cost * (costs & starts), effects)
+
+    def _repeats(self, stems: Tensor, stem: Tensor) -> tuple[Tensor, Tensor]:
+        """The cost of each stem, and whether it would repeat three words in a row."""
+        same_lead = (stems[:, :-2] == stems[:, -2:-1]) & (stems[:, 1:-1] == stems[:, -1:])
+        same = (stem[..., None] == stems[:, None]).float()
+        return same @ self._nearness, same[..., 2:].bmm(same_lead[..., None].float())[..., 0] > 0
+
+
+def write(constraints: Constraints, moves: Moves, chosen: Tensor) -> None:
+    """`chosen` [rows, 1] indexes the moves."""
+    effects = moves.effects.take_along_dim(chosen[..., None], 1)[:, 0]
+    whole, starts, pause, stop, joiner = effects[:, 2:].bool().unbind(1)
+    constraints.word.copy_(effects[:, 0])
+    constraints.whole.copy_(whole)
+    constraints.opens_sentence.copy_(stop)
+    constraints.at_sentence_end.copy_(stop)
+    constraints.joins.copy_(joiner)
+    constraints.may_pause.copy_(~pause)
+    constraints.word_count += starts
+    remembered = torch.cat([constraints.stems[:, 1:], effects[:, 1:2]], 1)
+    constraints.stems.copy_(torch.where(starts[:, None], remembered, constraints.stems))
+
+
+def _describe(piece: str) -> _Piece:
+    if not piece:
+        return _Piece()
+    word, is_word = piece.removeprefix(" "), bool(_LETTERS.fullmatch(piece))
+    return _Piece(
+        tail=_hash(piece),
+        shift=pow(256, len(piece.encode()), _PRIME),
+        start=_hash(word),
+        opening=_hash(_OPENING + word),
+        stem=_hash(_stem(word)),
+        after_space=is_word and word != piece,
+        after_joiner=is_word and word == piece,
+        costs=word != piece and word.lower() not in FUNCTION_WORDS,
+        pause=piece in _PUNCTUATION,
+        stop=piece in _STOPS,
+        joiner=piece == "—",
+    )
+
+
+def _spellings(anywhere: Iterable[str], opening: Iterable[str], size: int | None = None) -> Tensor:
+    """Sorted: twice the hash of each beginning of a word, plus one if it is a word itself."""
+    whole = {*anywhere, *(_OPENING + word for word in opening if word[0].isupper())}
+    begun = {word[:end] for word in whole for end in range(1, len(word) + 1)}
+    entries = np.sort(np.array([2 * _hash(text) + (text in whole) for text in begun], np.int64))
+    table = np.full(size or len(entries) + 1, 2 * _PRIME)  # it ends above every hash
+    table[: len(table) - 1][: len(entries)] = entries[: len(table) - 1]
+    return torch.from_numpy(table)
+
+
+def _look_up(spellings: Tensor, hashes: Tensor) -> Tensor:
+    """_WHOLE, _BEGUN or 0."""
+    keys = 2 * hashes
+    at = torch.searchsorted(spellings, keys)
+    found = (spellings[at] if spellings.dim() == 1 else spellings.gather(1, at)) - keys
+    return (found + _BEGUN) * (found < _WHOLE)
+
+
+def _hash(text: str) -> int:
+    return int.from_bytes(text.encode()) % _PRIME
+
+
+def _stem(piece: str) -> str:
+    """Crude, but enough to see `hints` in `hint` and `intensely` in `intense`."""
+    return piece.lower().removesuffix("s")[:5] if len(piece) > 3 else piece.lower()

@@ -1,0 +1,133 @@
+"""The GPT-2 engine: turns briefs into rows of a batch, and what they write into drafts."""
+
+import math
+import random
+from collections import Counter, defaultdict
+
+import torch
+from torch import Tensor
+
+from generation.artifacts.catalogue import SENTIMENTS
+from generation.artifacts.taste import Leanings, Taste
+from generation.engines.gpt2 import bag
+from generation.engines.gpt2.batch import Assignment, Batch, Lengths, Written
+from generation.engines.gpt2.constraints import Constraints, Dictionary
+from generation.engines.gpt2.graphs import CudaCapture, Replayer
+from generation.engines.gpt2.logit_biases import AVOIDED
+from generation.engines.gpt2.model import Gpt2
+from generation.engines.gpt2.stepper import Prompt
+from generation.engines.protocol import Draft, Job
+from generation.errors import SommelierError
+from generation.guards.checks import missing_keywords
+from generation.request.tasks import ResolvedRequest
+
+# More rows than this gain little on a CPU, and each needs about 10 MB.
+_ROWS = {"cpu": 32, "mps": 64, "cuda": 256}
+# They have no mood, so steering would skip them for a word that has: "fruit dominates nose".
+_ARTICLES = (" the", " a", " an")
+_FLUENCY_WEIGHT = 1.0
+_BIAS_WEIGHT = 3.0
+
+
+class Gpt2Engine:
+    @torch.inference_mode()
+    def __init__(self, gpt2: Gpt2, replayer: Replayer | None = None) -> None:
+        model, options, device, heads = gpt2.folder, gpt2.options, gpt2.device, gpt2.heads
+        self.gpt2, self._options, self._tokenizer = gpt2, options, gpt2.tokenizer
+        self._spread, self._scale = float(heads.spread), model.lexicon.scale
+
+        tokens = len(gpt2.decoder.embeddings)
+        self._dictionary = Dictionary(model.lexicon, tokens, device)
+        self._starts_word = torch.zeros(tokens, dtype=torch.bool, device=device)
+        pieces = self._learn(heads.vocabulary.tolist())
+        taste = self._taste = Taste.load(model.path)
+        leanings = torch.zeros(len(SENTIMENTS), len(Leanings._fields), tokens, device=device)
+        for table, mood in zip(leanings, SENTIMENTS if taste.weights else (), strict=False):
+            leaning_on = taste.by_mood[mood].leanings
+            table[:, heads.vocabulary] = table.new_tensor([*map(leaning_on, pieces)]).T
+        style = model.lexicon.style
+        rows = max(options.rows or _ROWS[device.type], options.drafts)
+        self.stepper = gpt2.stepper(self._starts_word, options.steering, rows)
+        self._batch = Batch[Job](
+            self.stepper,
+            self._dictionary,
+            gpt2.bias_table,
+            leanings,
+            gpt2.end,
+            options.temperature,
+            Lengths(1, 1, 1) if style.headline else Lengths(taste.fewest_words(style.fewest_words)),
+            rows,
+            replayer or (Replayer(CudaCapture()) if device.type == "cuda" else None),
+        )
+        self._unfinished: Counter[Job] = Counter()
+        self._drafts: defaultdict[Job, list[Draft]] = defaultdict(list)
+        # The first step packs the backward pass's weights, which no request should wait for.
+        self.stepper.reach(3)
+        self.stepper.predict(self.stepper.read([Prompt(self.gpt2.spell("a b"), 0.0)], 0), 3)
+
+    @property
+    def has_room(self) -> bool:
+        return self._batch.room >= self._options.drafts
+
+    @torch.inference_mode()
+    def start(self, job: Job) -> None:
+        resolved = job.resolved
+        words = [self._spellings(k) for k in missing_keywords(resolved.opening, resolved.keywords)]
+        biases = self.gpt2.biases.rows(resolved.family, resolved.author)
+        prompt = self._prompt(job, self.gpt2.bias_table[biases[0]])
+        mood = SENTIMENTS.index(resolved.sentiment)
+        self._batch.add(
+            job, Assignment(prompt, Constraints.of(resolved), words, biases, mood, job.seed)
+        )
+        self._unfinished[job] = self._options.drafts
+
+    def _prompt(self, job: Job, family_bias: Tensor) -> Prompt:
+        resolved, rng = job.resolved, random.Random(job.seed)
+        hint = self._taste.by_mood[resolved.sentiment].hint(
+            lambda w: bool(family_bias[self.gpt2.spell(w)[0]] > AVOIDED), rng
+        )
+        # A prompt takes a whole score, so an aim between two is met on average.
+        score = math.floor(self._taste.aim(resolved) + rng.random())
+        asked = resolved.model_copy(update={"score": score, "keywords": resolved.keywords or hint})
+        return self.gpt2.prompt(asked, self._options.drafts)
+
+    def step(self) -> dict[Job, list[Draft]]:
+        finished = {}
+        for job, written in self._batch.step():
+            if written:
+                self._drafts[job].append(self._draft(job.resolved, written))
+            self._unfinished[job] -= 1
+            if not self._unfinished[job]:
+                del self._unfinished[job]
+                finished[job] = self._drafts.pop(job, [])
+        return finished
+
+    def _draft(self, resolved: ResolvedRequest, written: Written) -> Draft:
+        miss = abs(written.score - self._taste.aim(resolved)) / self._spread
+        style = _FLUENCY_WEIGHT * written.log_prob + _BIAS_WEIGHT * written.bias
+        return Draft(
+            text=(resolved.opening + self._tokenizer.decode(written.tokens)).lstrip(),
+            tokens=len(self.gpt2.spell(resolved.opening)) + len(written.tokens),
+            steered_tokens=written.steered_tokens,
+            merit=style / len(written.tokens) - miss,
+            off_mood=self._options.drafts > 1
+            and miss > 1
+            and self._scale.sentiment(written.score) != resolved.sentiment,
+        )
+
+    def _spellings(self, keyword: str) -> bag.Word:
+        wanted = self.gpt2.spell(keyword)
+        pieces = self._learn(wanted)  # the corpus may never have used them
+        if "\ufffd" in "".join(pieces) or len(wanted) > bag.MOST_TOKENS:  # parts of letters
+            raise SommelierError(f"GPT-2 cannot spell “{keyword}”. The markov engine can.")
+        plural = keyword[:-1] + "ies" if keyword.endswith("y") else keyword + "s"
+        others = [self.gpt2.spell(form) for form in (keyword.capitalize(), plural, keyword + "y")]
+        others.append(self._tokenizer.encode(keyword).ids)  # after a hyphen
+        return [wanted, *(tokens for tokens in others if len(tokens) <= bag.MOST_TOKENS)]
+
+    def _learn(self, tokens: list[int]) -> list[str]:
+        pieces: list[str] = self._tokenizer.decode_batch([[token] for token in tokens])
+        self._dictionary.learn(dict(zip(tokens, pieces, strict=True)))
+        spaced = torch.tensor([piece[:1] == " " and piece not in _ARTICLES for piece in pieces])
+        self._starts_word[tokens] = spaced.to(self._starts_word)
+        return pieces

@@ -1,0 +1,58 @@
+"""One model version's GPT-2, loaded once for every engine that writes with it."""
+
+import torch
+from torch import Tensor
+
+from generation.artifacts.folder import ADAPTER, ModelFolder
+from generation.engines.gpt2.attribute import Heads
+from generation.engines.gpt2.base import best_device, end_token, fetch_base, load_tokenizer
+from generation.engines.gpt2.batch import LONGEST_PROMPT
+from generation.engines.gpt2.decoder import Decoder
+from generation.engines.gpt2.header import header
+from generation.engines.gpt2.logit_biases import LogitBiases
+from generation.engines.gpt2.stepper import Prompt, Stepper
+from generation.engines.gpt2.weights import Weights
+from generation.errors import SommelierError
+from generation.options import Options, Steering
+from generation.request.tasks import ResolvedRequest
+
+
+class Gpt2:
+    @torch.inference_mode()
+    def __init__(
+        self, folder: ModelFolder, options: Options, device: torch.device | None = None
+    ) -> None:
+        self.folder, self.options, self.device = folder, options, device or best_device()
+        base, adapter = fetch_base(folder.manifest.base), folder.path / ADAPTER
+        self.tokenizer = load_tokenizer(base)
+        self.end = end_token(self.tokenizer)
+        low_precision = options.shortcuts.low_precision
+        self.decoder = Decoder(
+            Weights(base, adapter if options.adapter else None, self.device, low_precision)
+        )
+        self.heads = Heads.load(folder.path, self.device)
+        self.biases = LogitBiases.load(folder.path)
+        self.bias_table = self.biases.table(len(self.decoder.embeddings)).to(self.device)
+
+    def stepper(self, starts_word: Tensor, steering: Steering | None, rows: int) -> Stepper:
+        shortcuts = self.options.shortcuts
+        return Stepper(self.decoder, self.heads, self.end, starts_word, steering, shortcuts, rows)
+
+    def prompt(self, resolved: ResolvedRequest, copies: int) -> Prompt:
+        text = header(
+            resolved.subject,
+            family=resolved.family,
+            origin=resolved.origin,
+            score=resolved.score if self.options.score_in_header else None,
+            author=resolved.author,
+            keywords=resolved.keywords,
+            plain=True,
+        )
+        typed = self.spell(resolved.opening)
+        tokens = [*self.tokenizer.encode(text).ids, *typed]
+        if len(tokens) > LONGEST_PROMPT:
+            raise SommelierError("That opening is too long for GPT-2. Shorten it.")
+        return Prompt(tokens, resolved.score, len(typed), copies)
+
+    def spell(self, text: str) -> list[int]:
+        return list(self.tokenizer.encode(f" {text}").ids) if text else []

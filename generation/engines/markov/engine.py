@@ -1,0 +1,112 @@
+"""Writes reviews by walking the chain, backing off from the closest condition to the widest."""
+
+import random
+from collections.abc import Sequence
+from functools import reduce
+
+from generation.engines.markov.chain import Chain, Group, Table
+from generation.engines.markov.language import (
+    STOPS,
+    SUBJECT,
+    article_for,
+    join,
+    start_markers,
+    tokens,
+)
+from generation.engines.markov.naive_bayes import NaiveBayes
+from generation.engines.protocol import Draft, Job, OneAtATime
+from generation.guards.checks import missing_keywords
+from generation.options import Options
+from generation.request.tasks import ResolvedRequest
+from generation.text.words import FUNCTION_WORDS, sentences, starts_sentence
+
+_ENOUGH_TOKENS = 28
+_MOST_TOKENS = 90
+_REDRAWS = 4
+_BEFORE_ANY_KEYWORD = frozenset({"of", "with"})
+
+type Ladder = Sequence[tuple[Table, int, int]]
+"""Where to look for the next word, best first: counts, order, and the support it needs."""
+
+
+class MarkovEngine(OneAtATime):
+    def __init__(self, chain: Chain, naive_bayes: NaiveBayes, options: Options) -> None:
+        self._chain, self._naive_bayes, self._options = chain, naive_bayes, options
+
+    def write(self, job: Job) -> list[Draft]:
+        rng, ladder = random.Random(job.seed), self._ladder(job.resolved)
+        cues = {
+            k: self._cues(k) for k in missing_keywords(job.resolved.opening, job.resolved.keywords)
+        }
+        walks = (
+            self._walk(job.resolved, ladder, dict(cues), rng) for _ in range(self._options.drafts)
+        )
+        return [self._draft(job.resolved, walk) for walk in walks]
+
+    def _ladder(self, resolved: ResolvedRequest) -> Ladder:
+        subject = Group(resolved.subject, resolved.family, resolved.sentiment)
+        family, mood = Group(None, *subject[1:]), Group(sentiment=resolved.sentiment)
+        highest = self._options.markov_order
+        # A long context seen only once would retell one review, hence the support of two.
+        rungs = [(group, highest, 2) for group in (subject, family)]
+        rungs += [(subject, min(2, highest), 2)]
+        rungs += [(g, n, 1) for g in (family, mood, Group()) for n in range(min(2, highest), 0, -1)]
+        return [(self._chain.table(group), order, support) for group, order, support in rungs]
+
+    def _cues(self, keyword: str) -> frozenset[str]:
+        """The words after which a keyword reads naturally."""
+        before = self._chain.words_before(keyword.split()[0].lower())
+        usual = frozenset(word for word, count in before.items() if 20 * count >= before.total())
+        return usual or _BEFORE_ANY_KEYWORD
+
+    def _walk(
+        self,
+        resolved: ResolvedRequest,
+        ladder: Ladder,
+        cues: dict[str, frozenset[str]],
+        rng: random.Random,
+    ) -> list[str]:
+        typed = sentences(resolved.opening) if resolved.opening else []
+        said = tokens(typed.pop()) if not starts_sentence(resolved.opening) else []
+        place, written = len(typed), list[str]()
+        context = reduce(self._chain.extend, start_markers(place) + said, 0)
+        while len(written) < _MOST_TOKENS:
+            last = said[-1] if said else ""
+            if keyword := next((k for k, after in cues.items() if last in after), None):
+                del cues[keyword]
+                word, seen_as = keyword, keyword.lower().split()
+            else:
+                may_pause = bool(written) or resolved.opening[-1:].isalnum()
+                word = self._next_word(ladder, context, said, rng)
+                if len(word) == 1 and not word.isalpha() and not may_pause:
+                    context = reduce(self._chain.extend, start_markers(place), 0)
+                    word = self._next_word(ladder, context, said, rng)
+                seen_as = [word]
+            if word in (SUBJECT, keyword):
+                word = keyword or resolved.subject
+                if written and written[-1] in ("a", "an"):
+                    written[-1] = article_for(word)
+            written.append(word)
+            said += seen_as
+            if word in STOPS:
+                if len(said) >= _ENOUGH_TOKENS and not cues and len(written) > 1:
+                    break
+                place += 1
+                seen_as = start_markers(place)
+            context = reduce(self._chain.extend, seen_as, context)
+        return written
+
+    def _next_word(self, ladder: Ladder, context: int, said: list[str], rng: random.Random) -> str:
+        word, redraws = ".", 0
+        for table, order, support in ladder:
+            while (number := table.draw(context, order, support, rng)) is not None:
+                word = self._chain.words[number]
+                is_fresh = len(word) == 1 or word in FUNCTION_WORDS or word not in said
+                if is_fresh or redraws == _REDRAWS:
+                    return word
+                redraws += 1
+        return word
+
+    def _draft(self, resolved: ResolvedRequest, written: list[str]) -> Draft:
+        text = join(resolved.opening, written)
+        return Draft(text, len(tokens(text)), 0, self._naive_bayes.fit(written, resolved.sentiment))

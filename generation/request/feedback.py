@@ -1,0 +1,39 @@
+"""What a retrain is given, and what it reports. These cross HTTP, and name no person or place."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+LIKED = 0.6
+"""The least weight of votes, up less down, that makes a review a liked one."""
+
+
+class Rated(BaseModel):
+    """A review that people saw, with no typed words in it."""
+
+    text: str
+    subject: str
+    family: str | None
+    score: int
+    engine: str
+    votes: float
+    """Up less down, with each person's weight capped."""
+    votes_of_the_rest: float
+    """The same without the busiest voter."""
+    weight: float
+    """Below 1 for a workspace that would outweigh the others."""
+    is_new: bool
+    """Whether the active model has yet to learn from it."""
+
+
+class Feedback(BaseModel):
+    model: str
+    reviews: list[Rated]
+
+
+class RunState(BaseModel):
+    state: Literal["running", "passed", "rejected", "failed", "cancelled"] = "running"
+    share: float = 0.0
+    remark: str = "Starting"
+    """The stage that it is at, or why it ended as it did."""
+    model: str | None = None

@@ -1,0 +1,118 @@
+"""Requests that open with a word for what is wanted, such as `score` or `poem`."""
+
+import re
+from collections.abc import Callable, Container
+from typing import Protocol
+
+from generation.artifacts.lexicon import Lexicon
+from generation.errors import SommelierError
+from generation.guards.abuse import REFUSAL, is_abusive
+from generation.request.parsing.words import ENGINES
+from generation.request.tasks import LONGEST_TYPED_TEXT, Request
+from generation.text.words import fold, tidy
+from generation.wine.corpus import DEFAULT_CORPUS
+
+_LONGEST_HALF = 500
+_LONGEST_LETTERS = 12
+_ANY_ENGINE = "|".join(ENGINES)
+_ENGINE = re.compile(rf"^({_ANY_ENGINE})\b|\b({_ANY_ENGINE})$", re.IGNORECASE)
+_A_SCORE = re.compile(r"\d\s*(?:points?|pts?|stars?)\b", re.IGNORECASE)
+_IN_QUOTES = re.compile(r"""([^"“”]*)["“](.*)["”]([^"“”]*)""")
+
+
+class Grammar(Protocol):
+    lexicon: Lexicon
+
+    def parse_wishes(self, text: str) -> Request: ...
+
+    def named_subject(self, text: str) -> str | None: ...
+
+
+def _score(text: str, _: Grammar) -> Request:
+    text = _typed(text, LONGEST_TYPED_TEXT, "score Ripe cherry and cedar, with a long finish.")
+    quoted = _IN_QUOTES.fullmatch(text)
+    return Request(
+        task="score", opening=quoted[2] if quoted and not quoted[1] + quoted[3] else text
+    )
+
+
+def _complete(text: str, grammar: Grammar) -> Request:
+    """Around quotes may stand the usual wishes. Without quotes, only an engine may."""
+    text, wishes = _typed(text, _LONGEST_HALF, "complete Ripe cherry and"), Request()
+    if quoted := _IN_QUOTES.fullmatch(text):
+        outside = f"{quoted[1]} {quoted[3]}"
+        try:
+            wishes = grammar.parse_wishes(outside)
+        except SommelierError:
+            if _A_SCORE.search(outside):
+                raise
+        # Otherwise the quotes are part of the text.
+        if not outside.strip() or any(wishes.model_dump(exclude_unset=True).values()):
+            text = quoted[2]
+    elif engine := _ENGINE.search(text):
+        wishes, text = grammar.parse_wishes(engine[0]), _ENGINE.sub("", text, count=1)
+    opening = _typed(re.sub(r"\.{3}\s*$", "", text), _LONGEST_HALF, "complete Ripe cherry and")
+    return wishes.again(
+        task="review" if "sentiment" in wishes.model_fields_set else "complete",
+        subject=wishes.subject or grammar.named_subject(opening),
+        opening=opening,
+    )
+
+
+def _name(text: str, _: Grammar) -> Request:
+    letters = tidy(text[:100]).strip('"“”')
+    if letters and not re.fullmatch(
+        rf"[^\W\d_](?:[^\W\d_]| ){{0,{_LONGEST_LETTERS - 1}}}", letters
+    ):
+        raise SommelierError(f"Give up to {_LONGEST_LETTERS} first letters, as in: name gr")
+    if is_abusive(letters):
+        raise SommelierError(REFUSAL)
+    return Request(task="name", opening=letters)
+
+
+def _invent(text: str, grammar: Grammar) -> Request:
+    """A real grape says only what kind the new one is to be."""
+    wishes = grammar.parse_wishes(text)
+    if wishes.task != "review":
+        raise SommelierError("I can invent a grape or write a poem, but not both at once.")
+    like = grammar.lexicon.subjects[wishes.subject].family if wishes.subject else None
+    return wishes.again(task="invent", subject=None, family=wishes.family or like)
+
+
+def _poem(text: str, grammar: Grammar) -> Request:
+    wishes = grammar.parse_wishes(text)
+    if wishes.opening or wishes.engine != "gpt2":
+        raise SommelierError("A poem takes no opening, and only GPT-2 can write one.")
+    return wishes.again(task="haiku") if wishes.task == "review" else wishes
+
+
+def _typed(text: str, limit: int, example: str) -> str:
+    if len(text) > 4 * limit or len(text := tidy(text)) > limit:
+        raise SommelierError(f"That is too long: {limit:,} characters at most.")
+    if not fold(text):
+        raise SommelierError(f"That needs a text. For example: {example}")
+    if is_abusive(text):
+        raise SommelierError(REFUSAL)
+    return text
+
+
+TASKS: dict[str, Callable[[str, Grammar], Request]] = {
+    "score": _score,
+    "complete": _complete,
+    "name": _name,
+    "invent": _invent,
+    "poem": _poem,
+}
+_TASK = re.compile(rf"\s*({'|'.join(TASKS)})(?::|\s|$)", re.IGNORECASE | re.ASCII)
+
+
+def take_task(text: str) -> tuple[str | None, str]:
+    """The opening word, if it names a task, and the rest."""
+    found = _TASK.match(text)
+    return (found[1].lower(), text[found.end() :]) if found else (None, text)
+
+
+def take_corpus(text: str, corpora: Container[str]) -> tuple[str, str]:
+    """A request for any corpus but the usual one opens with its name."""
+    first, *rest = text.split(maxsplit=1) or [""]
+    return (first.lower(), "".join(rest)) if first.lower() in corpora else (DEFAULT_CORPUS, text)

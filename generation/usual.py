@@ -1,3 +1,0 @@
-"""The corpus that a request or a command is about, unless it names another."""
-
-CORPUS = "wine"

@@ -1,0 +1,3 @@
+"""The corpus that a request or a command is about, unless it names another."""
+
+DEFAULT_CORPUS = "wine"

@@ -1,0 +1,179 @@
+"""How a source table's columns become a corpus. Wine is a preset, not a special case."""
+
+import re
+from collections.abc import Collection, Mapping
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from generation.artifacts.catalogue import Scale, Style
+from generation.errors import SommelierError
+from generation.wine.corpus import DEFAULT_CORPUS
+from training.data.tables import column_name
+
+
+class FamilyHint(BaseModel):
+    """Patterns that mark a row as surely of one family. The rest are placed by their wording."""
+
+    label: str
+    text: str | None = None
+
+
+def _scale(low: int, high: int) -> Scale:
+    """The outer two fifths at each end are the negative and positive moods."""
+    reach = 2 * (high - low + 1) // 5 - 1
+    middle = low + reach + 1, high - reach - 1
+    return Scale(
+        low=low,
+        high=high,
+        moods={"negative": (low, low + reach), "neutral": middle, "positive": (high - reach, high)},
+        typical={"negative": (low, low), "neutral": middle, "positive": (high, high)},
+    )
+
+
+class Preset(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    text: str
+    score: str
+    subject: str | None = None
+    noun: str = "Review"
+    """Every row's subject, if no column gives one. Requests then give keywords instead."""
+    author: str | None = None
+    origin: list[str] = []
+    """Broad to narrow."""
+    vague_origin: re.Pattern[str] = re.compile("^$")
+    """A pattern for catch-all values that name no place."""
+    labels: list[str] = []
+    """Columns that, with the subject and origin, `FamilyHint.label` is matched against."""
+    families: dict[str, FamilyHint] = {}
+    """The first that matches wins."""
+    insists_on: list[str] = []
+    """Optional columns that the mapping itself names, and that may therefore be misspelt."""
+
+    join: str | None = None
+    """A column that the texts share with a second table, which has the `keep` columns."""
+    keep: dict[str, list[str]] = {}
+    """For each column, words of which it must have one."""
+    scores: list[int] = []
+    """The only ones to keep, if any."""
+    shortest: int = Field(1, ge=1)
+    longest: int = Field(2000, le=20_000)
+
+    scale: Scale = _scale(1, 5)
+    ranked: bool = False
+    """The score is any number, and a row's place among the others puts it on the scale."""
+    balanced: bool = True
+    """Training draws each score equally often."""
+    excerpt: int | None = Field(280, ge=40)
+    """Training sees only the sentences that end within this many characters."""
+    style: Style = Style(first_person=True, fewest_words=12)
+    bands: dict[str, int] = {}
+    """The critic's words for scores, each with its lowest."""
+    spread: list[int] = []
+    """How common each score is in the wild, which the critic allows for in a lopsided corpus."""
+
+    @model_validator(mode="after")
+    def _as_tables_name_columns(self) -> Self:
+        for role in ("text", "score", "subject", "author", "join"):
+            setattr(self, role, getattr(self, role) and column_name(getattr(self, role)))
+        self.origin = list(map(column_name, self.origin))
+        self.keep = {column_name(column): words for column, words in self.keep.items()}
+        return self
+
+    @property
+    def required(self) -> list[str]:
+        return [name for name in (self.text, self.score, self.subject, self.join) if name]
+
+
+WINE = Preset(
+    text="description",
+    score="points",
+    subject="variety",
+    author="taster_name",
+    origin=["country", "province", "region_1"],
+    vague_origin=re.compile(r"\bOther\b|^Vin de |^Port$|^America$"),
+    labels=["designation"],
+    families={
+        "sparkling": FamilyHint(
+            label="sparkling|champagne|prosecco|glera|brut|cava|crémant|lambrusco|spumante|sekt",
+            text="sparkler|sparkling wine|bubbles|bubbly|perlage",
+        ),
+        "rosé": FamilyHint(label="rosé|rosato|rosado|vin gris|chiaretto", text="rosé|rosato"),
+        "dessert": FamilyHint(
+            label="port|sherry|madeira|jerez|late harvest|ice ?wine|eiswein|sauternes|barsac"
+            "|(?:trocken)?beerenauslese|passito|vin santo|aszú|recioto|pedro ximénez",
+            text="dessert wine",
+        ),
+        "red": FamilyHint(
+            label="red|cabernet|merlot|syrah|shiraz|nebbiolo|pinot noir|sangiovese|tempranillo"
+        ),
+        "white": FamilyHint(label="white|blanc|bianco|chardonnay|riesling|gris|grigio|veltliner"),
+    },
+    balanced=False,
+    excerpt=None,
+    style=Style(),
+    scale=Scale(
+        low=80,
+        high=100,
+        moods={"negative": (80, 83), "neutral": (86, 89), "positive": (92, 100)},
+        typical={"negative": (80, 82), "neutral": (88, 89), "positive": (94, 96)},
+    ),
+    bands={"Acceptable": 80, "Good": 83, "Very good": 87, "Excellent": 90, "Superb": 94},
+    # Thousandths of the 129,971 reviews in Kaggle's "Wine Reviews".
+    spread=[3, 5, 14, 23, 50, 73, 97, 130, 132, 94, 119, 87, 74, 50, 29, 12, 4, 2, 1, 1, 1],
+)
+PRESETS = {
+    "wine": WINE,
+    "amazon": Preset(text="reviewText", score="overall", noun="Product", longest=20_000),
+    "yelp": Preset(
+        text="text",
+        score="stars",
+        noun="Restaurant",
+        join="business_id",
+        keep={"categories": ["Restaurants"]},
+        shortest=50,
+    ),
+    "listings": Preset(
+        text="name",
+        score="reviews_per_month",
+        noun="Listing",
+        ranked=True,
+        longest=120,
+        style=Style(headline=True, fewest_words=3),
+    ),
+}
+
+
+def configured(mapping: Mapping[str, Any], corpus: str) -> Preset:
+    """From a corpus's table in `bot.toml`: maybe a `preset`, and whatever differs from it."""
+    changes = dict(mapping)
+    if (name := changes.pop("preset", "wine" if corpus == DEFAULT_CORPUS else None)) not in (
+        None,
+        *PRESETS,
+    ):
+        raise SommelierError(f"There is no {name} preset. There are: {', '.join(PRESETS)}.")
+    start = PRESETS[name].model_dump() if name else {}
+    try:
+        match changes.get("scale"):
+            case [low, high] if name and (low, high) == (
+                start["scale"]["low"],
+                start["scale"]["high"],
+            ):
+                del changes["scale"]
+            case [int(low), int(high)] if high - low >= 2:
+                changes |= {"scale": _scale(low, high), "bands": {}, "spread": []}
+            case [*_]:
+                raise SommelierError(f"corpora.{corpus}.scale needs room for three moods: [1, 5].")
+        preset = Preset.model_validate(start | changes)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise SommelierError(f"corpora.{corpus}.{fault['loc'][0]}: {fault['msg']}") from None
+    named = [preset.author] * ("author" in changes) + [*preset.origin] * ("origin" in changes)
+    return preset.model_copy(update={"insists_on": list(filter(None, named))})
+
+
+def recognised(columns: Collection[str]) -> Preset | None:
+    return next(
+        (preset for preset in PRESETS.values() if set(preset.required) <= set(columns)), None
+    )
