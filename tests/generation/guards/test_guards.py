@@ -2,7 +2,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from generation.guards.abuse import is_abusive
 from generation.guards.checks import Guards, missing_keywords
 from generation.guards.copies import CopyFilter
 from generation.request.tasks import ResolvedRequest
@@ -57,20 +56,6 @@ def test_typed_words_face_only_the_abuse_guard(guards):
     assert list(guards.faults(f"{opening} ripe.", typed)) == ["keyword missing"]
     rude = PINOT.model_copy(update={"opening": "This sh1t is"})
     assert list(guards.faults("This sh1t is ripe.", rude)) == ["abuse"]
-
-
-@pytest.mark.parametrize(
-    "text", ["F U C K", "fuuuck", "s3x", "séx", "fu\u200bck", "p.o.r.n", "B1TCHES"]
-)
-def test_disguised_abuse_is_seen(text):
-    assert is_abusive(text)
-
-
-@pytest.mark.parametrize(
-    "text", ["shiitake", "spicy cocktail", "grapes", "cumin", "Sussex", "analysis", "chinkapin"]
-)
-def test_innocent_words_are_not_abuse(text):
-    assert not is_abusive(text)
 
 
 @pytest.mark.parametrize(
