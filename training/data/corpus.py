@@ -28,7 +28,7 @@ from generation.wine.corpus import DEFAULT_CORPUS
 from training.core.files import replacing
 from training.data.excerpts import as_taught
 from training.data.importing import Import, on_the_scale
-from training.data.presets import WINE, Preset
+from training.data.presets import WINE, Preset, stored
 
 _SUFFIX = ".jsonl.gz"
 
@@ -53,7 +53,7 @@ class Corpora:
     def preset(self, name: str) -> Preset:
         """The one that its rows were last added with."""
         path = self._preset_path(name)
-        return Preset.model_validate_json(path.read_bytes()) if path.exists() else WINE
+        return stored(path.read_bytes()) if path.exists() else WINE
 
     def load(self, name: str) -> pd.DataFrame:
         if not self._path(name).exists():

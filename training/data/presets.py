@@ -1,10 +1,12 @@
-"""How a source table's columns become a corpus. Wine is a preset, not a special case."""
+"""Presets: which columns of a source table make a corpus, and how training treats its rows."""
 
 import re
+import tomllib
 from collections.abc import Collection, Mapping
-from typing import Any, Self
+from importlib.resources import files
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from generation.artifacts.catalogue import Scale, Style
 from generation.errors import SommelierError
@@ -34,6 +36,8 @@ def _scale(low: int, high: int) -> Scale:
 class Preset(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
+    domain: str | None = None
+    """The field of knowledge that the texts belong to. A model's manifest repeats it."""
     text: str
     score: str
     subject: str | None = None
@@ -65,8 +69,8 @@ class Preset(BaseModel):
     """The score is any number, and a row's place among the others puts it on the scale."""
     balanced: bool = True
     """Training draws each score equally often."""
-    excerpt: int | None = Field(280, ge=40)
-    """Training sees only the sentences that end within this many characters."""
+    excerpt: Annotated[int | None, Field(ge=40), BeforeValidator(lambda n: n or None)] = 280
+    """Training sees about this many characters of each text, or with `false` all of it."""
     style: Style = Style(first_person=True, fewest_words=12)
     bands: dict[str, int] = {}
     """The critic's words for scores, each with its lowest."""
@@ -86,42 +90,8 @@ class Preset(BaseModel):
         return [name for name in (self.text, self.score, self.subject, self.join) if name]
 
 
-WINE = Preset(
-    text="description",
-    score="points",
-    subject="variety",
-    author="taster_name",
-    origin=["country", "province", "region_1"],
-    vague_origin=re.compile(r"\bOther\b|^Vin de |^Port$|^America$"),
-    labels=["designation"],
-    families={
-        "sparkling": FamilyHint(
-            label="sparkling|champagne|prosecco|glera|brut|cava|crémant|lambrusco|spumante|sekt",
-            text="sparkler|sparkling wine|bubbles|bubbly|perlage",
-        ),
-        "rosé": FamilyHint(label="rosé|rosato|rosado|vin gris|chiaretto", text="rosé|rosato"),
-        "dessert": FamilyHint(
-            label="port|sherry|madeira|jerez|late harvest|ice ?wine|eiswein|sauternes|barsac"
-            "|(?:trocken)?beerenauslese|passito|vin santo|aszú|recioto|pedro ximénez",
-            text="dessert wine",
-        ),
-        "red": FamilyHint(
-            label="red|cabernet|merlot|syrah|shiraz|nebbiolo|pinot noir|sangiovese|tempranillo"
-        ),
-        "white": FamilyHint(label="white|blanc|bianco|chardonnay|riesling|gris|grigio|veltliner"),
-    },
-    balanced=False,
-    excerpt=None,
-    style=Style(),
-    scale=Scale(
-        low=80,
-        high=100,
-        moods={"negative": (80, 83), "neutral": (86, 89), "positive": (92, 100)},
-        typical={"negative": (80, 82), "neutral": (88, 89), "positive": (94, 96)},
-    ),
-    bands={"Acceptable": 80, "Good": 83, "Very good": 87, "Excellent": 90, "Superb": 94},
-    # Thousandths of the 129,971 reviews in Kaggle's "Wine Reviews".
-    spread=[3, 5, 14, 23, 50, 73, 97, 130, 132, 94, 119, 87, 74, 50, 29, 12, 4, 2, 1, 1, 1],
+WINE = Preset.model_validate(
+    tomllib.loads(files("generation.wine").joinpath("preset.toml").read_text("utf-8"))
 )
 PRESETS = {
     "wine": WINE,
@@ -143,6 +113,14 @@ PRESETS = {
         style=Style(headline=True, fewest_words=3),
     ),
 }
+
+
+def stored(document: bytes) -> Preset:
+    """From a corpus's own file. Release 0.2 wrote no domain, but only wine had these families."""
+    preset = Preset.model_validate_json(document)
+    if "domain" not in preset.model_fields_set and preset.families.keys() == WINE.families.keys():
+        preset.domain = WINE.domain
+    return preset
 
 
 def configured(mapping: Mapping[str, Any], corpus: str) -> Preset:
