@@ -1,39 +1,38 @@
-"""Spots slurs, obscenity and sexual content, also when disguised with digits or spacing.
-
-General profanity lists reject too much of a tasting note (duck breast, screw cap, naked, tart),
-so this one holds only what has no innocent reading there.
-"""
+"""Spots slurs, obscenity and sexual words, also in disguise, but not what only resembles them."""
 
 import re
+from functools import cache
 
-from generation.text.words import fold
+from generation.guards.abuse_words import (
+    FRAGMENTS,
+    INNOCENT,
+    INNOCENT_BEGINNINGS,
+    INNOCENT_SPELT_OUT,
+    STEMS,
+    WORDS,
+)
+from generation.guards.lookalikes import visible
+from generation.guards.word_finder import WordFinder
 
 REFUSAL = "I won't write that. Try other words."
 
-_ANYWHERE = (
-    "fuck|nigger|nigga(?!rd)|faggot|blowjob|handjob|cocksuck|masturbat|dildo|porn|shit(?!ake)"
-)
-_WORD_STARTS = """
-anal sex|arsehole|asshole|bestiality|bitch|clitor|cumshot|cunnilingus|cunt|dickhead|ejaculat
-|erotic|fellatio|gangbang|genital|hentai|incest|intercourse|jerk(?:ing)? off|jizz|molest|orgasm
-|orgi(?:es|astic)|paedo|pedophil|penis|prostitut|scrot|sex(?!tet|tant)|slut|sodom|testicle
-|vagina|vulva|wank|whore|heil hitler|sieg heil|white power|kill yourself
-"""
-_WHOLE_WORDS = """
-anal|anus|beaner|boner|boob|chink|clit|cock|coon|cum|dago|darkie|dick|dyke|erection|fag
-|golliwog|gook|horny|jap|kike|milf|nazi|nipple|orgy|paki|pussy|pussies|raghead|rape|raped|raping
-|rapist|retard|retarded|semen|shemale|sperm|spic|tit|titty|titties|towelhead|tranny|trannies
-|twat|wetback|wog|wop
-"""
-
-_ABUSE = re.compile(rf"{_ANYWHERE}|\b(?:{_WORD_STARTS})|\b(?:{_WHOLE_WORDS})s?\b".replace("\n", ""))
-_LOOKALIKES = str.maketrans("013457@$аеорсхуі", "oieastasaeopcxyi")
-_SPELT_OUT = re.compile(r"\b\w(?: \w\b){2,}")
-_STRETCHED = re.compile(r"(\w)\1{2,}")
+# The end of a contraction starts no word: `it's hit`.
+_CONTRACTION = re.compile(r"['’](?<=[a-z]{2}.)(?=(?:s|t|d|ll|ve)\b)", re.IGNORECASE)
+_FINDER = WordFinder(WORDS, STEMS, FRAGMENTS)
 
 
 def is_abusive(text: str) -> bool:
-    readings = {fold(text), fold(text.lower().translate(_LOOKALIKES))}
-    readings |= {_SPELT_OUT.sub(lambda run: run[0].replace(" ", ""), seen) for seen in readings}
-    readings |= {_STRETCHED.sub(cut, seen) for seen in readings for cut in (r"\1", r"\1\1")}
-    return any(map(_ABUSE.search, readings))
+    text = _CONTRACTION.sub("", visible(text))
+    ends = set(_FINDER.ends(text))
+    if ends:
+        for phrase in _innocent().finditer(text):
+            ends.difference_update(range(phrase.start() + 1, phrase.end() + 1))
+    return bool(ends)
+
+
+@cache
+def _innocent() -> re.Pattern[str]:
+    """Compiled on first need, as most texts have no match to excuse."""
+    phrases = "|".join(INNOCENT).replace(" ", r"(?:[,.;:]?\s\s?|-)")
+    spelt_out = "|".join(map(r"\W".join, sorted(INNOCENT_SPELT_OUT, key=len, reverse=True)))
+    return re.compile(rf"\b(?:{phrases}|{spelt_out})\b|\b(?:{INNOCENT_BEGINNINGS})", re.IGNORECASE)
