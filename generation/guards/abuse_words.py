@@ -20,8 +20,8 @@ dominatrix ejaculat erotic fcking fcuk fellatio fingerbang footjob fucktard fuck
 fukin futanari gangbang genital golliwog gollywog hentai homoerotic horseshit incest intercourse
 jailbait jigaboo jizz masterbat molest motherfuck necrophil neonazi nignog nymphoman orgasm
 orgiastic paedo paedophil pedophil penis phaggot poontang pornhub pornograph pornstar prostitut
-rimjob sandnigger schlong scrot sexting sextoy sexual shitfac slut sodom testicle vagina vulva wank
-whore zoophil
+rimjob sandnigger schlong scrot sexcam sexdoll sexslave sexting sextoy sexual shitfac slut sodom
+testicle vagina vulva wank whore zoophil
 """.split()
 
 # Refused as whole words, or in the plural.
@@ -37,8 +37,8 @@ sperm spic tit titties titty towelhead trannies tranny twat wetback whitepower w
 zipperhead
 """.split()
 
-# Patterns in which a match may end harmlessly. A space is the usual gap between words. None may take
-# letters freely, as `\w*` does, or a listed word could hide there.
+# Patterns in which a match may end harmlessly. A space is the usual gap between words. None may
+# take letters freely, as `\w*` does, or a listed word could hide there.
 INNOCENT = (
     # Words that contain a listed one, or seem to stretch it.
     "annals?|annus|cushitic|mishits?|niggard(?:s|ly|liness)?|rapp(?:ed|ing)",

@@ -5,7 +5,7 @@ ordinary text costs one look-up a character.
 """
 
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from functools import cache
 from typing import NamedTuple
 
 from generation.guards.lookalikes import is_letter, readings
@@ -19,6 +19,8 @@ ize ized o or os ous s ted ter ting ty um us y z
 # A letter counts 2 as evidence of a word, a symbol 1 and a digit 0, so that `717` is a number.
 # A word in pieces needs more, since `w/ 09` and `5.3 x` happen by chance.
 _ENOUGH_WHOLE, _ENOUGH_SPLIT = 2, 3
+# Steps and their readings. The caches are bounded by this, as a run of stars makes large steps.
+_MOST_CACHED = 150_000
 
 
 class _Reading(NamedTuple):
@@ -52,8 +54,9 @@ class WordFinder:
         self._next_in_word = _next_letters(self._words | self._stems)
         self._next_in_fragment = _next_letters(self._fragments)
         self._next_in_ending = _next_letters(self._endings)
-        self._step = lru_cache(maxsize=1 << 15)(self._read)
-        self._shared = lru_cache(maxsize=1 << 12)(_State)  # Equal states then compare by identity.
+        self._step = cache(self._read)
+        self._shared = cache(_State)  # Equal states then compare by identity.
+        self._cached = 0
 
     def ends(self, text: str) -> Iterator[int]:
         """The position just past each match in `visible` text."""
@@ -81,8 +84,16 @@ class WordFinder:
             if not in_word and not character.isdigit():
                 after.add(reading._replace(split=True, open=True))
         ended_before = not (in_word or in_number) and any(map(self._is_word, state.readings))
+        self._bound_caches(1 + len(after))
         state = self._shared(frozenset(after), in_word, character.isdigit())
         return state, ended_before, any(map(self._is_stem, after))
+
+    def _bound_caches(self, added: int) -> None:
+        self._cached += added
+        if self._cached > _MOST_CACHED:
+            self._step.cache_clear()
+            self._shared.cache_clear()
+            self._cached = 0
 
     def _spell(self, reading: _Reading, letters: Iterable[str], adds: int) -> Iterator[_Reading]:
         spelt, ending, evidence, split, mid_word, _ = reading

@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.disguises import KINDS, disguised
+from generation.guards import word_finder
 from generation.guards.abuse import is_abusive
 from generation.guards.abuse_words import FRAGMENTS, STEMS, WORDS
 from generation.guards.lookalikes import readings
@@ -91,3 +92,10 @@ def test_a_long_repetitive_text_is_read_in_one_pass(unit):
     started = time.process_time()
     is_abusive("shiitake " + unit * 20_000)
     assert time.process_time() - started < 1
+
+
+def test_the_caches_are_bounded_and_emptying_them_changes_nothing(monkeypatch):
+    monkeypatch.setattr(word_finder, "_MOST_CACHED", 10)
+    finder = word_finder.WordFinder(words=["plum"], stems=[], fragments=[])
+    assert list(finder.ends("a p l u u m, no plume, one p*um")) == [11, 31]
+    assert finder._step.cache_info().currsize <= 10
