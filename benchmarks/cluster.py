@@ -22,7 +22,7 @@ from bot.cli.shared import print_rows
 from bot.worker.client import WorkerClient
 from bot.worker.cluster import Worker
 from generation.artifacts.folder import ModelStore
-from generation.request.tasks import Request
+from generation.request.tasks import ReviewRequest
 
 _SETTINGS = yaml.safe_load((Path(__file__).parents[1] / "deploy" / "ray.yaml").read_bytes())
 _URL = "http://{host}:{port}".format(**_SETTINGS["http_options"])
@@ -49,7 +49,9 @@ async def _trial(home: Path, token: str) -> list[dict[str, Any]]:
     worker, table = WorkerClient(_URL, token, 600), []
 
     async def pour(step: str, model: str, victim: int | None = None) -> dict[int, dict[str, int]]:
-        calls = [asyncio.create_task(worker.write(model, Request())) for _ in range(_REQUESTS)]
+        calls = [
+            asyncio.create_task(worker.write(model, ReviewRequest())) for _ in range(_REQUESTS)
+        ]
         if victim:
             await asyncio.wait(calls, return_when=asyncio.FIRST_COMPLETED)
             os.kill(victim, signal.SIGKILL)

@@ -21,7 +21,8 @@ from generation.engines.gpt2.engine import Gpt2Engine
 from generation.engines.gpt2.model import Gpt2
 from generation.engines.gpt2.stepper import Prompt, Stepper, advance
 from generation.options import PUBLISHED_SENTIMENT, Options
-from generation.request.tasks import Request, resolve
+from generation.request.resolved import resolve
+from generation.request.tasks import Request
 from generation.writer.writer import Writer
 from training.core.network import merged
 from training.evaluation.samples import spread_of_requests

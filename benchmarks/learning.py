@@ -27,7 +27,7 @@ from benchmarks.timing import Table
 from bot.cli.shared import print_rows
 from generation.artifacts.folder import ModelFolder, ModelStore
 from generation.guards.copies import CopyFilter
-from generation.request.tasks import Review, WriterName
+from generation.request.results import Review
 from generation.writer.writer import Writer
 from tests.support.home import SOMMELIER
 from tests.support.voters import crowd_with, store_rated
@@ -93,7 +93,7 @@ class Trial:
         return {"promoted": result["promoted"], "minutes": (time.monotonic() - started) / 60}
 
 
-def _pour(model: ModelFolder, count: int, seed: int, engine: WriterName = "gpt2") -> list[Review]:
+def _pour(model: ModelFolder, count: int, seed: int, engine: str = "gpt2") -> list[Review]:
     requests = spread_of_requests(model.lexicon, count, seed, engine=engine)
     return [review for review in write_all(Writer(model), requests, "", lambda *_: None) if review]
 

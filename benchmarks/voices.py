@@ -14,7 +14,7 @@ from transformers import pipeline
 from bot.cli.shared import active_model, print_rows
 from bot.config import load_settings
 from generation.guards.checks import missing_keywords
-from generation.request.tasks import Request
+from generation.request.tasks import ReviewRequest
 from generation.writer.writer import Writer
 from training.evaluation.judge import Judge, obeys
 from training.evaluation.samples import write_all
@@ -29,7 +29,9 @@ def main(corpus: str, keywords: list[str], count: int = 60) -> None:
     table: list[dict[str, Any]] = []
     for points in (scale.low, scale.high):
         words, mood = list(islice(cycle(keywords), count)), scale.sentiment(points)
-        requests = [Request(points=points, keywords=(w,), seed=n) for n, w in enumerate(words)]
+        requests = [
+            ReviewRequest(points=points, keywords=(w,), seed=n) for n, w in enumerate(words)
+        ]
         reviews = write_all(writer, requests, "", lambda *_: None)
         texts = [review.text for review in reviews if review]
         typer.echo("\n".join(f"{points}: {text}" for text in texts[:3]))

@@ -16,7 +16,7 @@ from bot.store.people import Pseudonyms
 from bot.store.queue import Queue
 from bot.store.standings import favourites, tallies_of, wilson
 from bot.store.votes import Votes
-from generation.request.tasks import Request
+from generation.request.tasks import ReviewRequest
 
 _REVIEWS = 1_000_000
 _FILL = f"""
@@ -24,9 +24,9 @@ PRAGMA synchronous=OFF; PRAGMA journal_mode=OFF; PRAGMA cache_size=-2000000;
 CREATE TEMP TABLE n AS WITH RECURSIVE up_to(i) AS
     (SELECT 1 UNION ALL SELECT i + 1 FROM up_to WHERE i < {_REVIEWS}) SELECT i FROM up_to;
 INSERT INTO requests SELECT i, 'slack', i, 'T1', 'C1', printf('%032d', i % 5000), i,
-    '{Request().model_dump_json()}', 'm', 'delivered', NULL, i, NULL FROM n;
+    '{ReviewRequest().model_dump_json()}', 'm', 'delivered', NULL, i, NULL FROM n;
 INSERT INTO reviews SELECT i, printf('%.250c', 'x'), 'Merlot', 'positive', 94, 'gpt2', 'm', i,
-    '{{}}', 50, 40, 1, NULL, 'red' FROM n;
+    '{{}}', 50, 40, 1, NULL, 'red', 'review', '[]', NULL FROM n;
 INSERT INTO reactions SELECT i, printf('%032d', i / 100 + k), '+1', iif(k <= i % 6, 1, -1), 1, i
     FROM n CROSS JOIN (SELECT i AS k FROM n LIMIT 5);
 INSERT INTO standings SELECT i, 'slack', 'T1', 'C1', 'm', 'gpt2', i % 6, 5 - i % 6,
@@ -56,7 +56,7 @@ async def large_store(home: Path) -> Table:
             "top": lambda _: favourites(database, "slack", "T1", "C1"),
             "stats": lambda _: tallies_of(database, ("slack", "T1")),
             "a vote": lambda number: votes.record(vote(number)),
-            "queueing a request": lambda number: queue.add(command(number), [Request()], "m"),
+            "queueing a request": lambda number: queue.add(command(number), [ReviewRequest()], "m"),
             "finding unfinished requests": lambda _: queue.unfinished("slack"),
             "finding posts to read back": lambda _: votes.latest_posts("slack", 0, 500),
         }

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple, Protocol, Self, TypedDict, get_args
 
 from generation.artifacts.catalogue import Sentiment
-from generation.request.tasks import Request, Review
+from generation.request.results import Result
+from generation.request.tasks import Request
 
 Action = Literal["another", "kinder", "harsher", "remove", "up", "down", "agree", "decline"]
 Direction = Literal[1, -1]
@@ -125,7 +126,7 @@ class Order(Destination):
     platform: str
     request: Request
     model: str
-    review: Review | None = None
+    review: Result | None = None
 
 
 class Responder(Protocol):

@@ -36,7 +36,7 @@ def pour(
 ) -> None:
     """Write reviews with the active model, without a bot."""
     from bot.chat.terminal import show
-    from bot.commands import replies
+    from bot.commands.presentation import poured
     from generation.writer.writer import Writer
 
     if requests and words:
@@ -66,9 +66,10 @@ def pour(
             failed = _report(error, as_json)
         else:
             if as_json:
-                print_json(review.model_dump(exclude={"options"}, exclude_none=True))
+                hidden = ["options", "resolved", *["notice"] * (not review.notice)]
+                print_json({k: v for k, v in review.record().items() if k not in hidden})
             else:
-                reply = replies.poured(request, review)
+                reply = poured(request, review)
                 show(replace(reply, footer=f"{reply.footer} · seed {review.seed}"))
     raise typer.Exit(failed)
 
@@ -125,7 +126,7 @@ def name(
         if isinstance(error := future.exception(), SommelierError):
             failed = _report(error, as_json)
         elif as_json:
-            print_json({"name": future.result().text, "family": future.result().family})
+            print_json({"name": future.result().text, "family": future.result().record()["family"]})
         else:
             print(future.result().text)
     raise typer.Exit(failed)

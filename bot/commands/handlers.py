@@ -19,7 +19,9 @@ from generation.errors import SommelierError
 from generation.request.parsing.completion import completions
 from generation.request.parsing.parser import Parser
 from generation.request.parsing.tasks import TASKS, take_corpus
-from generation.request.tasks import Request, Review, with_subject
+from generation.request.resolved import with_subject
+from generation.request.results import Review
+from generation.request.tasks import InventionRequest, NoteRequest
 from generation.text.words import fold
 from generation.wine.corpus import DEFAULT_CORPUS
 
@@ -28,7 +30,6 @@ type Outcome = Reply | list[Order]
 WORDS = ("flight", *TASKS, "top", "stats", "help", "forget-me")
 _FLIGHT = re.compile(r"\s*flight\b(?:\s+of\b)?", re.IGNORECASE)
 _TAKES = 3
-_INVENTING = ("name", "invent")
 _VOTES: dict[str, Direction] = {"up": 1, "down": -1}
 
 
@@ -103,14 +104,18 @@ class Commands:
         if button.action not in replies.actions_for(served.request):
             raise SommelierError("That works only on a review.")
         request, review = served.request, served.review
-        if request.task == "invent" and button.action != "another":
-            request = request.again(subject=review.variety, family=review.family)
-        else:
-            request = request.again(subject=None if request.task in _INVENTING else review.variety)
         model = models[await corpus_of(self._database, review.model) or DEFAULT_CORPUS]
-        if button.action != "another":
+        if not (isinstance(request, NoteRequest) and isinstance(review, Review)):
+            request = request.again()
+        elif button.action == "another":
+            is_invented = isinstance(request, InventionRequest)
+            request = request.again(subject=None if is_invented else review.variety)
+        else:
             scale = (await self._parser(model)).lexicon.scale
-            request = _rescored(request, review, button.action == "kinder", scale)
+            changes = _rescored(review, button.action == "kinder", scale)
+            if isinstance(request, InventionRequest):
+                changes["family"] = review.family
+            request = request.again(subject=review.variety, **changes)
         return await self._queue.add(command, [request], model, served.typist)
 
     async def _look_up_models(self, askers: list[None]) -> list[dict[str, str]]:
@@ -132,7 +137,7 @@ def _words(command: Command) -> list[str]:
     return fold(command.content[:100]).split() if isinstance(command.content, str) else []
 
 
-def _rescored(request: Request, review: Review, kinder: bool, scale: Scale) -> Request:
+def _rescored(review: Review, kinder: bool, scale: Scale) -> dict[str, object]:
     """By about one mood, since a smaller step would not show."""
     step = max(1, round(0.3 * (scale.high - scale.low)))
     points = (
@@ -142,4 +147,4 @@ def _rescored(request: Request, review: Review, kinder: bool, scale: Scale) -> R
         raise SommelierError(
             f"At {points} points, that is as {'kind' if kinder else 'harsh'} as I get."
         )
-    return request.again(points=points, in_stars=scale.is_stars, sentiment=scale.sentiment(points))
+    return {"points": points, "in_stars": scale.is_stars, "sentiment": scale.sentiment(points)}

@@ -4,21 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bot.chat.messages import Action, Button, Order, Reply
+from bot.commands.presentation import engine_title, poured, title
 from bot.store.standings import Favourite, Tally, wilson
 from generation.artifacts.catalogue import Catalogue
-from generation.request.tasks import Request, Review
+from generation.request.results import Result
+from generation.request.tasks import Request
 
-_ENGINE_NAMES = {
-    "gpt2": "GPT-2",
-    "markov": "the Markov sommelier",
-    "lstm": "the LSTM",
-    "seq2seq": "the encoder-decoder LSTM",
-    "poet": "GPT-2, in verse",
-    "names": "the inventor of names",
-    "critic": "the critic",
-}
-_TITLES = {"score": "The critic's verdict", "name": "A grape that does not exist"}
-_REMARKS = {"invent": "an invented grape", "haiku": "a haiku", "couplet": "a couplet"}
 _VOTING: dict[Action, str] = {"up": "👍", "down": "👎"}
 _BUTTONS: dict[Action, str] = {
     "another": "Another",
@@ -75,7 +66,7 @@ def tasters(catalogue: Catalogue) -> Reply:
 def pending(order: Order, place: int) -> Reply:
     return Reply(
         f"Number {place} in the queue…" if place else "Pouring…",
-        title=_understood(order.request, order.request.subject or "A surprise"),
+        title=title(order.request),
         byline=_byline(order),
     )
 
@@ -84,22 +75,12 @@ def failure(reason: str) -> Reply:
     return Reply(reason, title="No review this time")
 
 
-def poured(request: Request, review: Review) -> Reply:
-    credit = f"Written by a model: {_ENGINE_NAMES[review.engine]} · {review.model}"
-    return Reply(
-        f"“{request.opening}”\n\n{review.text}" if request.task == "score" else review.text,
-        title=_understood(request, review.variety, review.sentiment),
-        footer=f"{review.notice} {credit}" if review.notice else credit,
-        family=review.family,
-    )
-
-
 def actions_for(request: Request) -> dict[Action, str]:
     unfit = {"score": ("another", "kinder", "harsher"), "name": ("kinder", "harsher")}
     return {a: label for a, label in _BUTTONS.items() if a not in unfit.get(request.task, ())}
 
 
-def served(order: Order, review: Review, vote_buttons: bool) -> Reply:
+def served(order: Order, review: Result, vote_buttons: bool) -> Reply:
     labels = (_VOTING if vote_buttons else {}) | actions_for(order.request)
     buttons = [(label, Button(action, order.id)) for action, label in labels.items()]
     return replace(poured(order.request, review), byline=_byline(order), buttons=buttons)
@@ -124,7 +105,7 @@ def stats(tallies: Sequence[Tally]) -> Reply:
         return Reply("Nothing has been poured here yet. Try: /sommelier pinot positive")
     reviews, up, down = (sum(getattr(t, n) for t in tallies) for n in ("reviews", "up", "down"))
     lines = [
-        f"{_ENGINE_NAMES.get(t.engine, t.engine)}, {t.model}: {t.reviews:,} poured, {approval(t)}"
+        f"{engine_title(t.engine)}, {t.model}: {t.reviews:,} poured, {approval(t)}"
         for t in tallies[:_MOST_TALLIES]
     ]
     return Reply(
@@ -157,21 +138,3 @@ def approval(tally: Tally) -> str:
 def _byline(order: Order) -> str:
     asker, take = order.address.get("asker"), order.address.get("take")
     return " · ".join(part for part in (asker and f"For {asker}", take and f"Take {take}") if part)
-
-
-def _understood(request: Request, subject: str, mood: str | None = None) -> str:
-    if request.task in _TITLES:
-        return _TITLES[request.task]
-    unit = "points" if not request.in_stars else "star" if request.points == 1 else "stars"
-    mood = mood if request.task == "complete" else request.sentiment  # the text decides that one
-    family = request.family if request.family and request.family not in subject.lower() else None
-    parts = [
-        subject + (f" from {request.origin}" if request.origin else ""),
-        family,
-        _REMARKS.get(request.task),
-        mood if request.points is None else f"{request.points} {unit}",
-        request.keywords and f"with {', '.join(request.keywords)}",
-        request.longest and f"{request.longest} characters",
-        request.author and f"in the style of {request.author}",
-    ]
-    return " · ".join(str(part) for part in parts if part)

@@ -20,8 +20,9 @@ from bot.ops.monitoring import LATENCY
 from bot.store.queue import Queue
 from bot.store.votes import Votes
 from bot.worker.client import WorkerClient
+from generation.engines.registry import engine_for
 from generation.errors import SommelierError
-from generation.request.tasks import Review
+from generation.request.results import Result
 
 log = logging.getLogger(__name__)
 
@@ -76,7 +77,10 @@ class Dispatcher:
             del self._tasks[order.id]
 
     async def _serve(self, order: Order, chat: Chat) -> None:
-        turns, workspace = self._turns[order.request.answered_by], (order.platform, order.workspace)
+        turns, workspace = (
+            self._turns[engine_for(order.request).name],
+            (order.platform, order.workspace),
+        )
         began = time.monotonic()
         place = 0 if order.review else turns.place(workspace)
         holding = asyncio.create_task(self._hold_place(order, chat, place))
@@ -91,14 +95,14 @@ class Dispatcher:
             order = await self._hold_place(replace(order, post=None), chat, 0)
             await self._deliver(order, chat, outcome)
         state: Literal["delivered", "failed"] = (
-            "delivered" if isinstance(outcome, Review) else "failed"
+            "delivered" if not isinstance(outcome, Reply) else "failed"
         )
         await self._queue.finish(order.id, state)
-        seconds, engine = time.monotonic() - began, order.request.answered_by
+        seconds, engine = time.monotonic() - began, engine_for(order.request).name
         LATENCY.labels(engine, state).observe(seconds)
         facts = {"platform": chat.name, "engine": engine, "model": order.model, "seconds": seconds}
         log.debug("Request %s.", state, extra={"facts": facts | {"request": order.id}})
-        if isinstance(outcome, Review):
+        if not isinstance(outcome, Reply):
             await self._invite_votes(order, chat, outcome)
 
     async def _hold_place(self, order: Order, chat: Chat, place: int) -> Order:
@@ -112,7 +116,7 @@ class Dispatcher:
                 await if_possible(chat, chat.deliver(order, reply))
         return order
 
-    async def _write(self, order: Order, turns: FairSemaphore) -> Review | Reply:
+    async def _write(self, order: Order, turns: FairSemaphore) -> Result | Reply:
         try:
             async with turns.turn((order.platform, order.workspace)):
                 review = await self._worker.write(order.model, order.request)
@@ -121,8 +125,8 @@ class Dispatcher:
         await self._queue.record_review(order, review)
         return review
 
-    async def _deliver(self, order: Order, chat: Chat, outcome: Review | Reply) -> None:
-        if isinstance(outcome, Review):
+    async def _deliver(self, order: Order, chat: Chat, outcome: Result | Reply) -> None:
+        if not isinstance(outcome, Reply):
             outcome = replies.served(order, outcome, vote_buttons=not _hears_reactions(order))
         repeat = order if order.post else replace(order, address=order.address | {"sent": True})
         if not order.post:
@@ -130,7 +134,7 @@ class Dispatcher:
         attempts = iter([order])
         await retry(chat, lambda: chat.deliver(next(attempts, repeat), outcome))
 
-    async def _invite_votes(self, order: Order, chat: Chat, review: Review) -> None:
+    async def _invite_votes(self, order: Order, chat: Chat, review: Result) -> None:
         if not (order.post and _hears_reactions(order)):
             return
         trouble = await if_possible(chat, chat.seed(order.workspace, order.post))

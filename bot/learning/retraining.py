@@ -20,7 +20,7 @@ from bot.store.standings import tallies_of
 from bot.worker.client import WorkerClient
 from generation.errors import SommelierError
 from generation.request.feedback import Feedback, RunState
-from generation.request.tasks import Request
+from generation.request.tasks import ReviewRequest
 from generation.wine.corpus import DEFAULT_CORPUS
 
 log = logging.getLogger(__name__)
@@ -135,7 +135,7 @@ class Retraining:
     async def load(self, model: str) -> None:
         """So that the next person to ask does not wait for it."""
         with suppress(SommelierError):
-            await self._worker.write(model, Request())
+            await self._worker.write(model, ReviewRequest())
 
     async def on_schedule(self, after_votes: int) -> None:
         tried_at = 0

@@ -13,7 +13,7 @@ from bot.store.database import is_sqlite, open_database
 from bot.store.models import ActiveModel
 from bot.worker.local import connect_worker
 from generation.errors import SommelierError
-from generation.request.tasks import Request
+from generation.request.tasks import ReviewRequest
 from generation.wine.corpus import DEFAULT_CORPUS
 
 _DISCORD_PERMISSIONS = 274877992000
@@ -84,7 +84,7 @@ async def _worker(settings: Settings) -> AsyncIterator[Finding]:
             await active.offer_house(house)
             model = await active.current()
         try:
-            review = await worker.write(model, Request())
+            review = await worker.write(model, ReviewRequest())
         except SommelierError as error:
             yield Finding(
                 str(error), f"Copy that folder to the worker, or run: sommelier rollback {house}"

@@ -9,6 +9,7 @@ from bot.store.batching import persistently
 from bot.store.database import flush_log, is_sqlite, upsert
 from bot.store.schema import forgotten, reactions, requests, reviews, tallies
 from bot.store.standings import recount
+from generation.request.tasks import read_request
 
 _AT_A_TIME = 500  # so that commands get their turn at the database meanwhile
 
@@ -41,7 +42,7 @@ async def _erase_typed(connection: AsyncConnection, person: str) -> set[int]:
     typed = select(*requests.c["id", "request"]).where(requests.c.typist == person)
     rows = (await connection.execute(typed.limit(_AT_A_TIME))).all()
     for order, request in rows:
-        blank = {"request": request | {"opening": "", "keywords": []}, "typist": None}
+        blank = {"request": read_request(request).without_typed_text().model_dump(), "typist": None}
         erasing = update(requests).where(requests.c.id == order)
         await connection.execute(erasing.values(**blank, state="removed", address=None))
     orders = {order for order, _ in rows}

@@ -15,7 +15,8 @@ from bot.store.people import Pseudonyms
 from bot.store.schema import requests, reviews
 from bot.store.standings import recount
 from generation.errors import SommelierError
-from generation.request.tasks import Request, Review
+from generation.request.results import RESULT, Result
+from generation.request.tasks import Request, read_request
 
 type Row = dict[str, Any]
 
@@ -29,7 +30,7 @@ class Served(NamedTuple):
     """A review that someone is looking at."""
 
     request: Request
-    review: Review
+    review: Result
     typist: str | None
 
 
@@ -60,7 +61,7 @@ class Queue:
                 "workspace": command.workspace,
                 "channel": command.channel,
                 "asker": asker,
-                "typist": (typist or asker) if request.opening or request.keywords else None,
+                "typist": (typist or asker) if request.typed_text else None,
                 "created": time.time(),
                 "request": request.model_dump(),
                 "model": model,
@@ -127,7 +128,7 @@ class Queue:
         for row, review in await self._read(requests.c.id == order):
             here = (row["platform"], row["channel"]) == (command.platform, command.channel)
             if here and review and row["state"] != "removed":
-                request = Request.model_validate(row["request"])
+                request = read_request(row["request"])
                 return Served(request, review, row["typist"])
         return None
 
@@ -136,11 +137,11 @@ class Queue:
             asker = await connection.scalar(select(requests.c.asker).where(requests.c.id == order))
         return bool(asker == self._people.of(command.platform, command.user))
 
-    async def _read(self, condition: ColumnElement[bool]) -> list[tuple[Row, Review | None]]:
+    async def _read(self, condition: ColumnElement[bool]) -> list[tuple[Row, Result | None]]:
         async with self._database.connect() as connection:
             rows = await connection.execute(select(requests).where(condition).order_by("id"))
             stored = await connection.execute(select(reviews).join(requests).where(condition))
-        written = {row["id"]: Review.model_validate(dict(row)) for row in stored.mappings()}
+        written = {row["id"]: RESULT.validate_python(dict(row)) for row in stored.mappings()}
         return [(dict(row), written.get(row["id"])) for row in rows.mappings()]
 
     async def record_post(self, order: Order, post: Post) -> None:
@@ -149,8 +150,8 @@ class Queue:
     async def record_address(self, order: Order, address: Address) -> None:
         await self._change({"order": order.id, "address": address})
 
-    async def record_review(self, order: Order, review: Review) -> None:
-        await self._add_review({"order": order.id, **review.model_dump()})
+    async def record_review(self, order: Order, review: Result) -> None:
+        await self._add_review({"order": order.id, **review.record()})
 
     async def finish(self, order: int, state: Literal["delivered", "failed", "removed"]) -> None:
         await self._finish({"order": order, "state": state, "address": None})
@@ -166,13 +167,13 @@ async def _finish_all(connection: AsyncConnection, rows: list[Row]) -> None:
     await recount(connection, {row["order"] for row in rows})
 
 
-def _order(row: Row, review: Review | None = None) -> Order:
+def _order(row: Row, review: Result | None = None) -> Order:
     return Order(
         **{
             name: row[name]
             for name in ("id", "platform", "workspace", "channel", "address", "model")
         },
-        request=Request.model_validate(row["request"]),
+        request=read_request(row["request"]),
         post=Post(row["channel"], row["message"]) if row["message"] else None,
         review=review,
     )

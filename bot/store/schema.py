@@ -58,8 +58,8 @@ reviews = Table(
     Column("id", ForeignKey("requests.id", ondelete="CASCADE"), primary_key=True),
     Column("text", Text, nullable=False),
     Column("variety", Text, nullable=False),
-    Column("sentiment", Text, nullable=False),
-    Column("points", Integer, nullable=False),
+    Column("sentiment", Text),
+    Column("points", Integer),
     Column("engine", Text, nullable=False),
     Column("model", Text, nullable=False),
     Column("seed", BigInteger, nullable=False),
@@ -69,6 +69,9 @@ reviews = Table(
     Column("seconds", Double, nullable=False),
     Column("notice", Text),
     Column("family", Text),
+    Column("kind", Text, nullable=False, server_default="review"),
+    Column("set_aside", JSON, nullable=False, server_default="[]"),
+    Column("resolved", JSON(none_as_null=True)),
 )
 
 # Tied to the request, since someone can react to the placeholder before there is a review.

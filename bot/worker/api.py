@@ -17,7 +17,7 @@ from bot.worker.runs import Runs
 from generation.artifacts.folder import LEXICON
 from generation.errors import SommelierError
 from generation.request.feedback import Feedback
-from generation.request.tasks import Request
+from generation.request.tasks import REQUEST
 
 
 class Answer(NamedTuple):
@@ -55,7 +55,7 @@ class Api:
     async def _route(self, call: list[str], body: bytes) -> str | None:
         match call:
             case ["POST", "models", version, "reviews"]:
-                writing = self._pool.submit(version, Request.model_validate_json(body))
+                writing = self._pool.submit(version, REQUEST.validate_json(body))
                 return (await asyncio.wrap_future(writing)).model_dump_json()
             case ["GET", "models", version, "lexicon"]:
                 return (self._model_store.open(version).path / LEXICON).read_text(encoding="utf-8")

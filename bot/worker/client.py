@@ -11,7 +11,8 @@ from generation.artifacts.folder import Manifest
 from generation.artifacts.lexicon import Lexicon
 from generation.errors import SommelierError
 from generation.request.feedback import Feedback, RunState
-from generation.request.tasks import Request, Review
+from generation.request.results import RESULT, Result
+from generation.request.tasks import Request
 
 log = logging.getLogger(__name__)
 
@@ -58,9 +59,9 @@ class WorkerClient:
         except TimeoutError, aiohttp.ClientError:
             return False
 
-    async def write(self, model: str, request: Request) -> Review:
+    async def write(self, model: str, request: Request) -> Result:
         body = request.model_dump()
-        return Review.model_validate(await self._call("POST", f"/models/{model}/reviews", body))
+        return RESULT.validate_python(await self._call("POST", f"/models/{model}/reviews", body))
 
     async def _call(self, method: str, path: str, body: object = None) -> Any:
         """Every call is safe to repeat, so one that a restart cut off is made again."""

@@ -8,14 +8,15 @@ from concurrent.futures import Future
 
 from generation.artifacts.folder import ModelStore
 from generation.options import Options
-from generation.request.tasks import Request, Review
+from generation.request.results import Result
+from generation.request.tasks import Request
 from generation.writer.writer import Writer
 
 
 class WriterPool:
     def __init__(self, model_store: ModelStore, options: Options) -> None:
         self._model_store, self._options = model_store, options
-        self._inbox: queue.SimpleQueue[tuple[str, Request, Future[Review]]] = queue.SimpleQueue()
+        self._inbox: queue.SimpleQueue[tuple[str, Request, Future[Result]]] = queue.SimpleQueue()
         self._writers: dict[str, Writer] = {}
         self.taken: Counter[str] = Counter()
         """Requests, by model version."""
@@ -28,8 +29,8 @@ class WriterPool:
         began = self._step_began
         return time.monotonic() - began if began else 0.0
 
-    def submit(self, version: str, request: Request) -> Future[Review]:
-        future: Future[Review] = Future()
+    def submit(self, version: str, request: Request) -> Future[Result]:
+        future: Future[Result] = Future()
         self._inbox.put((version, request, future))
         return future
 
@@ -44,7 +45,7 @@ class WriterPool:
                     writer.step()
                 self._step_began = None
 
-    def _admit(self, version: str, request: Request, future: Future[Review]) -> None:
+    def _admit(self, version: str, request: Request, future: Future[Result]) -> None:
         if not future.set_running_or_notify_cancel():
             return
         try:

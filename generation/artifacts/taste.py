@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 from pydantic import AliasChoices, BaseModel, Field
 
 from generation.artifacts.catalogue import SENTIMENTS, Sentiment
-from generation.request.tasks import ResolvedRequest
+from generation.request.resolved import ResolvedRequest
 from generation.text.words import FUNCTION_WORDS, sentences, words
 
 FAVOURITE = 1.5

@@ -1,18 +1,22 @@
 """What a writer needs from an engine."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from typing import Protocol
+from dataclasses import dataclass, field
+from typing import Any, Protocol
 
-from generation.request.tasks import ResolvedRequest
+from generation.artifacts.taste import Taste
+from generation.errors import SommelierError
+from generation.request.resolved import ResolvedRequest
+from generation.request.results import Result
 
 
 @dataclass(frozen=True, eq=False)
 class Job:
-    """One round of drafts for one brief."""
+    """One round of drafts for one request."""
 
     resolved: ResolvedRequest
     seed: int
+    taste: Taste = field(default_factory=Taste)
 
 
 @dataclass(frozen=True)
@@ -21,15 +25,25 @@ class Draft:
     tokens: int
     steered_tokens: int
     merit: float
-    """Higher is better. Comparable only among drafts for one brief."""
+    """Higher is better. Comparable only among drafts for one request."""
     off_mood: bool = False
     """The engine doubts that it has the mood asked for, and would like another try."""
-    subject: str | None = None
-    score: int | None = None
-    """These two replace the brief's, for an engine whose job is to come up with them."""
+
+
+class Unavailable(SommelierError):
+    """An engine cannot be loaded just now, and its stand-in should answer."""
+
+
+class Answerer[Asked = Any](ABC):
+    """An engine whose task has one answer, so that there are no drafts to pick among."""
+
+    @abstractmethod
+    def answer(self, request: Asked) -> Result: ...
 
 
 class Engine(Protocol):
+    """Writes drafts, maybe for many jobs at once."""
+
     @property
     def has_room(self) -> bool:
         """Whether it can start another job now."""

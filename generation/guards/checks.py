@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from generation.artifacts.lexicon import Lexicon, name_forms
 from generation.guards.abuse import is_abusive
 from generation.guards.copies import CopyFilter
-from generation.request.tasks import ResolvedRequest
+from generation.request.resolved import ResolvedRequest
 from generation.text.words import FUNCTION_WORDS, SENTENCE_END, WORD, fold, words
 
 _MARKER = re.compile(r"[<>|\[\]{}_*#@`~\\\n\ufffd]")

@@ -2,40 +2,50 @@
 
 from collections import Counter
 
+from generation.engines.loaded import LoadedModel
 from generation.engines.markov.chain import Group
-from generation.engines.registry import LoadedModel
 from generation.errors import SommelierError
-from generation.request.tasks import Request, ResolvedRequest, resolve
+from generation.request.resolved import ResolvedRequest, resolve
+from generation.request.tasks import (
+    CompletionRequest,
+    InventionRequest,
+    PoemRequest,
+    ProseRequest,
+)
 from generation.text.words import words
 
 
-def resolve_with_model(request: Request, loaded: LoadedModel) -> ResolvedRequest:
-    if request.task == "invent":
-        return _invented(request, loaded)
-    if request.task == "complete":
-        return _in_keeping(request, loaded)
+def resolve_with_model(request: ProseRequest | PoemRequest, loaded: LoadedModel) -> ResolvedRequest:
+    match request:
+        case InventionRequest():
+            return _invented(request, loaded)
+        case CompletionRequest():
+            return _in_keeping(request, loaded)
     return resolve(request, loaded.model.lexicon)
 
 
-def _invented(request: Request, loaded: LoadedModel) -> ResolvedRequest:
+def _invented(request: InventionRequest, loaded: LoadedModel) -> ResolvedRequest:
     """The review opens with the new name, which then counts as the wine's own."""
-    resolved = resolve(request.model_copy(update={"subject": None}), loaded.model.lexicon)
-    if not (name := request.subject or loaded.namer.name("", resolved.family, request.seed)):
+    resolved = _without_drawn_origin(request, loaded, subject=None)
+    if not (name := request.wine.subject or loaded.namer.name("", resolved.family, request.seed)):
         raise SommelierError("I can't think of a new name. Try again.")
-    origin = resolved.origin if request.origin else ()
     opening = request.opening or f"This {name}"
-    return resolved.model_copy(update={"subject": name, "origin": origin, "opening": opening})
+    return resolved.model_copy(update={"subject": name, "opening": opening})
 
 
-def _in_keeping(request: Request, loaded: LoadedModel) -> ResolvedRequest:
+def _in_keeping(request: CompletionRequest, loaded: LoadedModel) -> ResolvedRequest:
     """A half-written review goes on in its own mood, about the kind of wine that it describes."""
-    said, catalogue = words(request.opening), loaded.model.lexicon
+    said, catalogue, bayes = words(request.opening), loaded.model.lexicon, loaded.naive_bayes
     moods = [Group(sentiment=mood) for mood in ("neutral", "positive", "negative")]
-    mood, family = loaded.naive_bayes.likeliest(said, moods).sentiment, request.family
-    if not (request.subject or family) and catalogue.families:
+    mood, family = bayes.likeliest(said, moods).sentiment, request.wine.family
+    if not (request.wine.subject or family) and catalogue.families:
         sizes = Counter(subject.family for subject in catalogue.subjects.values() if subject.family)
-        family = loaded.naive_bayes.likeliest(
-            said, [Group(family=f) for f, _ in sizes.most_common()]
-        ).family
-    resolved = resolve(request.model_copy(update={"sentiment": mood, "family": family}), catalogue)
-    return resolved.model_copy(update={"origin": resolved.origin if request.origin else ()})
+        family = bayes.likeliest(said, [Group(family=f) for f, _ in sizes.most_common()]).family
+    return _without_drawn_origin(request, loaded, sentiment=mood, family=family)
+
+
+def _without_drawn_origin(
+    request: ProseRequest, loaded: LoadedModel, **changes: object
+) -> ResolvedRequest:
+    resolved = resolve(request.again(seed=request.seed, **changes), loaded.model.lexicon)
+    return resolved if request.wine.origin else resolved.model_copy(update={"origin": ()})

@@ -1,51 +1,56 @@
-"""Serves one model version: admit requests, step the engines, guard and pick, release."""
+"""Serves one model version: admit requests, step the engines, release the best drafts."""
 
-import logging
 import random
 import time
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
+from typing import Any, overload
 
 from generation.artifacts.folder import ModelFolder
 from generation.artifacts.taste import Taste
-from generation.engines.protocol import Draft, Engine, Job
-from generation.engines.registry import ENGINES, LoadedModel
+from generation.engines.loaded import LoadedModel
+from generation.engines.protocol import Answerer, Draft, Engine, Job, Unavailable
+from generation.engines.registry import ENGINES, engine_for
+from generation.engines.spec import EngineSpec
 from generation.errors import SommelierError
 from generation.guards.abuse import REFUSAL, is_abusive
-from generation.guards.checks import Guards
-from generation.guards.copies import CopyFilter
 from generation.options import Options
-from generation.request.tasks import EngineName, Request, ResolvedRequest, Review
-from generation.text.headlines import as_title, shortened
+from generation.request.resolved import ResolvedRequest
+from generation.request.results import Result, Review
+from generation.request.tasks import NoteRequest, PoemRequest, ProseRequest, Request
+from generation.text.headlines import as_title
+from generation.writer.picking import Picker
 from generation.writer.resolve import resolve_with_model
 
-log = logging.getLogger(__name__)
-
-STAND_IN_NOTICE = "GPT-2 could not be loaded, so the Markov sommelier wrote this one."
 _ROUNDS_FOR_MOOD = 3
-_SECONDS_BEFORE_RELOAD = 600
 _READ_AHEAD = 256
 
 
 @dataclass
-class _Ticket:
-    request: Request
+class _Pending:
+    """A request that has yet to get a good draft."""
+
+    request: ProseRequest | PoemRequest
     resolved: ResolvedRequest
-    engine: EngineName
+    taste: Taste
+    notice: str | None
     seeds: random.Random
-    future: Future[Review]
+    future: Future[Result]
     rounds: int = 0
     started: float = 0.0
     reserve: list[Draft] = field(default_factory=list)
 
 
 @dataclass
-class _Station:
+class _Lane:
+    """One engine, and the requests that are with it."""
+
+    spec: EngineSpec
     engine: Engine
-    waiting: deque[_Ticket] = field(default_factory=deque)
-    running: dict[Job, _Ticket] = field(default_factory=dict)
+    waiting: deque[_Pending] = field(default_factory=deque)
+    running: dict[Job, _Pending] = field(default_factory=dict)
 
 
 class Writer:
@@ -54,125 +59,136 @@ class Writer:
     def __init__(self, model: ModelFolder, options: Options | None = None) -> None:
         self.model = model
         self._loaded = LoadedModel(model, options or Options())
-        self._guards = Guards(model.lexicon, CopyFilter.load(model.path))
-        self._tastes = Taste.load(model.path).by_mood
-        self.checked: Counter[bool] = Counter()
-        """Drafts put to the guards, by whether they passed."""
-        self._stations: dict[EngineName, _Station] = {}
-        self._next_gpt2_attempt = 0.0
+        self._picker, self._taste = Picker(model), Taste.load(model.path)
+        self.checked = self._picker.checked
+        self._lanes: dict[str, _Lane] = {}
+        self._answerers: dict[str, Answerer] = {}
 
     @property
     def busy(self) -> bool:
-        return any(station.waiting or station.running for station in self._stations.values())
+        return any(lane.waiting or lane.running for lane in self._lanes.values())
 
-    def submit(self, request: Request, future: Future[Review]) -> None:
-        """`future` gets the review, or the reason that there is none, during a later `step`."""
+    def submit(self, request: Request, future: Future[Result]) -> None:
+        """`future` gets the result, or the reason that there is none, now or in a later `step`."""
         try:
-            if is_abusive(" ".join([request.opening, *request.keywords])):
+            if is_abusive(request.typed_text):
                 raise SommelierError(REFUSAL)
-            resolved = resolve_with_model(request, self._loaded)
-            engine = self.load(request.answered_by)
+            spec, notice = self.load(engine_for(request).name)
+            if answerer := self._answerers.get(spec.name):
+                started = time.perf_counter()
+                future.set_result(self._signed(answerer.answer(request), spec, request, started))
+                return
+            assert isinstance(request, NoteRequest)
+            resolved, seeds = resolve_with_model(request, self._loaded), random.Random(request.seed)
+            pending = _Pending(request, resolved, self._taste, notice, seeds, future)
+            self._lanes[spec.name].waiting.append(pending)
         except Exception as error:
             future.set_exception(error)
-        else:
-            seeds = random.Random(request.seed)
-            self._stations[engine].waiting.append(_Ticket(request, resolved, engine, seeds, future))
 
-    def load(self, name: EngineName) -> EngineName:
-        """Makes an engine ready. Returns the one that will answer in its name."""
-        needs_gpt2 = name in ("gpt2", "poet")
-        is_resting = needs_gpt2 and time.monotonic() < self._next_gpt2_attempt
-        if name not in self._stations and not is_resting:
+    def load(self, name: str) -> tuple[EngineSpec, str | None]:
+        """Makes an engine ready. Returns the one that will answer, and why if it is another."""
+        spec = ENGINES[name]
+        if name not in self._lanes and name not in self._answerers:
             try:
-                self._stations[name] = _Station(ENGINES[name].load(self._loaded))
-            except Exception as error:  # no network, a damaged download, too little memory
-                if not needs_gpt2:
+                engine = self._loaded.engine(spec)
+            except Unavailable as reason:
+                if not spec.stand_in:
                     raise
-                log.warning("The Markov sommelier stands in for GPT-2. %s", error)
-                self._next_gpt2_attempt = time.monotonic() + _SECONDS_BEFORE_RELOAD
-        if name == "poet" and name not in self._stations:
-            raise SommelierError("A poem needs GPT-2, which could not be loaded. Try again later.")
-        return name if name in self._stations else self.load("markov")
+                stand_in, _ = self.load(spec.stand_in)
+                return stand_in, f"{reason}, so {stand_in.title} wrote this one."
+            if isinstance(engine, Answerer):
+                self._answerers[name] = engine
+            else:
+                self._lanes[name] = _Lane(spec, engine)
+        return spec, None
 
     def step(self) -> None:
-        for name, station in list(self._stations.items()):
-            while station.waiting and station.engine.has_room:
-                self._admit(station, station.waiting.popleft())
+        for name, lane in list(self._lanes.items()):
+            while lane.waiting and lane.engine.has_room:
+                self._admit(lane, lane.waiting.popleft())
             try:
-                for job, drafts in (station.engine.step() if station.running else {}).items():
-                    self._release(station, station.running[job], drafts)
-                    del station.running[job]
+                for job, drafts in (lane.engine.step() if lane.running else {}).items():
+                    self._release(lane, lane.running[job], drafts)
+                    del lane.running[job]
             except Exception as error:
                 # The engine's state is unknown now, so the next request loads a fresh one.
-                del self._stations[name]
-                for ticket in [*station.running.values(), *station.waiting]:
-                    ticket.future.set_exception(error)
+                del self._lanes[name]
+                for pending in [*lane.running.values(), *lane.waiting]:
+                    pending.future.set_exception(error)
 
-    def pour(self, requests: Iterable[Request]) -> Iterator[Future[Review]]:
+    @overload
+    def pour(self, requests: Iterable[NoteRequest]) -> Iterator[Future[Review]]: ...
+    @overload
+    def pour(self, requests: Iterable[Request]) -> Iterator[Future[Result]]: ...
+    def pour(self, requests: Iterable[Any]) -> Iterator[Future[Any]]:
         """Writes many side by side, and yields each one, finished, in the order given."""
-        pending: deque[Future[Review]] = deque()
+        futures: deque[Future[Result]] = deque()
         for request in requests:
-            pending.append(Future())
-            self.submit(request, pending[-1])
-            if len(pending) == _READ_AHEAD:
-                yield self._wait_for(pending.popleft())
-        yield from map(self._wait_for, pending)
+            futures.append(Future())
+            self.submit(request, futures[-1])
+            if len(futures) == _READ_AHEAD:
+                yield self._wait_for(futures.popleft())
+        yield from map(self._wait_for, futures)
 
-    def _wait_for(self, future: Future[Review]) -> Future[Review]:
+    def _wait_for(self, future: Future[Result]) -> Future[Result]:
         while not future.done():
             self.step()
         return future
 
-    def _admit(self, station: _Station, ticket: _Ticket) -> None:
-        job = Job(ticket.resolved, ticket.seeds.getrandbits(63))
-        ticket.started = ticket.started or time.perf_counter()
-        ticket.rounds += 1
+    def _admit(self, lane: _Lane, pending: _Pending) -> None:
+        job = Job(pending.resolved, pending.seeds.getrandbits(63), pending.taste)
+        pending.started = pending.started or time.perf_counter()
+        pending.rounds += 1
         try:
-            station.engine.start(job)
+            lane.engine.start(job)
         except Exception as error:
-            ticket.future.set_exception(error)
+            pending.future.set_exception(error)
         else:
-            station.running[job] = ticket
+            lane.running[job] = pending
 
-    def _release(self, station: _Station, ticket: _Ticket, drafts: list[Draft]) -> None:
-        if limit := ticket.resolved.longest:
-            drafts = [replace(draft, text=shortened(draft.text, limit)) for draft in drafts]
-        kind, liking = ENGINES[ticket.engine], self._tastes[ticket.resolved.sentiment].liking
-        ranked = sorted(
-            [*drafts, *ticket.reserve],
-            key=lambda d: (not d.off_mood, d.merit + kind.taste_weight * liking(d.text)),
-            reverse=True,
+    def _release(self, lane: _Lane, pending: _Pending, drafts: list[Draft]) -> None:
+        best = self._picker.best(
+            [*drafts, *pending.reserve], pending.resolved, pending.taste, lane.spec.taste_weight
         )
-        good = (d for d in ranked if not kind.writes_reviews or self._passes(d, ticket.resolved))
-        best = next(good, None)
-        if best and not (best.off_mood and ticket.rounds < _ROUNDS_FOR_MOOD):
-            ticket.future.set_result(self._review(ticket, best))
-        elif ticket.rounds < kind.rounds:
-            ticket.reserve = [best] if best else []
-            station.waiting.appendleft(ticket)
+        if best and not (best.off_mood and pending.rounds < _ROUNDS_FOR_MOOD):
+            review = _review(pending, best, lane.spec)
+            pending.future.set_result(
+                self._signed(review, lane.spec, pending.request, pending.started)
+            )
+        elif pending.rounds < lane.spec.rounds:
+            pending.reserve = [best] if best else []
+            lane.waiting.appendleft(pending)
         else:
             reason = "No draft was good enough to pour. Try again, or ask for a little less."
-            ticket.future.set_exception(SommelierError(reason))
+            pending.future.set_exception(SommelierError(reason))
 
-    def _passes(self, draft: Draft, resolved: ResolvedRequest) -> bool:
-        passes = not any(self._guards.faults(draft.text.replace("\n", " "), resolved))
-        self.checked[passes] += 1
-        return passes
+    def _signed(self, result: Result, spec: EngineSpec, request: Any, started: float) -> Result:
+        provenance = {
+            "engine": spec.name,
+            "model": self.model.version,
+            "seed": request.seed,
+            "options": asdict(self._loaded.options),
+            "seconds": round(time.perf_counter() - started, 4),
+        }
+        return result.model_copy(update=provenance)
 
-    def _review(self, ticket: _Ticket, draft: Draft) -> Review:
-        score = ticket.resolved.score if draft.score is None else draft.score
-        return Review(
-            text=as_title(draft.text) if ticket.resolved.longest else draft.text,
-            variety=ticket.resolved.subject if draft.subject is None else draft.subject,
-            family=ticket.resolved.family if draft.score is None else None,
-            sentiment=self.model.lexicon.scale.sentiment(score),
-            points=score,
-            engine=ticket.engine,
-            model=self.model.version,
-            seed=ticket.request.seed,
-            options=asdict(self._loaded.options),
-            tokens=draft.tokens,
-            steered_tokens=draft.steered_tokens,
-            seconds=round(time.perf_counter() - ticket.started, 4),
-            notice=STAND_IN_NOTICE if ticket.engine != ticket.request.answered_by else None,
-        )
+
+def _review(pending: _Pending, draft: Draft, spec: EngineSpec) -> Review:
+    request, resolved, set_aside = pending.request, pending.resolved, []
+    if request.author and "author" not in spec.follows:
+        resolved = resolved.model_copy(update={"author": None})
+        set_aside.append(f"{request.author}'s style, which {spec.title} does not have")
+    if request.wine.origin and "origin" not in spec.follows:
+        set_aside.append(f"the place, which {spec.title} does not go by")
+    return Review(
+        text=as_title(draft.text) if resolved.longest else draft.text,
+        variety=resolved.subject,
+        family=resolved.family,
+        sentiment=resolved.sentiment,
+        points=resolved.score,
+        resolved=resolved,
+        tokens=draft.tokens,
+        steered_tokens=draft.steered_tokens,
+        notice=pending.notice,
+        set_aside=tuple(set_aside),
+    )

@@ -2,7 +2,7 @@
 
 from generation.engines.markov.chain import Chain
 from generation.options import Options
-from generation.request.tasks import Request
+from generation.request.tasks import make_request
 from generation.writer.writer import Writer
 from training.evaluation.judge import Judge, obeys
 from training.evaluation.synthetic import read_synthetic
@@ -22,7 +22,9 @@ def test_pplm_steers_by_itself(house):
     writer, judge = Writer(house, Options(score_in_header=False, drafts=1)), Judge.load(house.path)
 
     def mean_points(sentiment):
-        requests = [Request(subject=WINES[n % 6], sentiment=sentiment, seed=n) for n in range(24)]
+        requests = [
+            make_request(subject=WINES[n % 6], sentiment=sentiment, seed=n) for n in range(24)
+        ]
         return judge.scores(review.text for review in reviews(writer, requests)).mean()
 
     assert mean_points("positive") - mean_points("negative") >= 3
@@ -30,10 +32,10 @@ def test_pplm_steers_by_itself(house):
 
 def test_default_reviews_obey_the_request(house):
     requests = [
-        Request(subject=wine, sentiment=("positive", "negative")[n % 2], seed=n)
+        make_request(subject=wine, sentiment=("positive", "negative")[n % 2], seed=n)
         for n, wine in enumerate(WINES)
     ]
-    requests.append(Request(subject="Syrah", keywords=("pepper", "smoked meat"), seed=7))
+    requests.append(make_request(subject="Syrah", keywords=("pepper", "smoked meat"), seed=7))
     poured = reviews(Writer(house), requests)
     judged = Judge.load(house.path).scores(review.text for review in poured)
     scale = house.lexicon.scale

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from generation.artifacts.folder import ModelFolder
 from generation.engines.critic.critic import Critic
 from generation.errors import SommelierError
-from generation.request.tasks import Request
+from generation.request.tasks import make_request
 from generation.text.words import fold, words
 from generation.writer.writer import Writer
 
@@ -33,7 +33,7 @@ def critic(house):
 
 
 def pour(writer, count, **fields):
-    return [f.result() for f in writer.pour(Request(seed=n, **fields) for n in range(count))]
+    return [f.result() for f in writer.pour(make_request(seed=n, **fields) for n in range(count))]
 
 
 def test_the_critic_scores_and_says_why(critic):

@@ -15,13 +15,13 @@ import os, sys, time
 if "bot.worker.child" in sys.orig_argv:
     from generation.writer.writer import Writer
     release = Writer._release
-    def poisoned(self, station, ticket, drafts):
-        if ticket.request.opening == "Poison":
+    def poisoned(self, lane, pending, drafts):
+        if pending.request.opening == "Poison":
             os._exit(9)
-        if ticket.request.opening == "Stall" and not os.path.exists(__file__ + ".stalled"):
+        if pending.request.opening == "Stall" and not os.path.exists(__file__ + ".stalled"):
             open(__file__ + ".stalled", "w").close()
             time.sleep(1000)
-        release(self, station, ticket, drafts)
+        release(self, lane, pending, drafts)
     Writer._release = poisoned
 """
 

@@ -10,7 +10,7 @@ from bot.store.database import open_database
 from bot.store.people import Pseudonyms
 from bot.store.queue import Queue
 from bot.store.votes import Votes
-from generation.request.tasks import Request
+from generation.request.tasks import make_request
 
 
 def crowd_with(likes, voters=3, seen=0.6, dislikes=False, flipped=0.0, seed=0):
@@ -36,7 +36,7 @@ async def store_rated(home, reviews, votes_on, platform="discord", workspace="50
         async def store(review, cast):
             post = Post("1", uuid.uuid4().hex)
             command = Command(platform, post.message, workspace, post.channel, "asker", "", {})
-            (order,) = await queue.add(command, [Request(**typed)], review.model)
+            (order,) = await queue.add(command, [make_request(**typed)], review.model)
             await queue.record_review(order, review)
             await queue.finish(order.id, "delivered")
             await asyncio.gather(*(votes.press(platform, order.id, *vote) for vote in cast.items()))

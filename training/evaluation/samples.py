@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from generation.artifacts.catalogue import SENTIMENTS, Catalogue, Sentiment
 from generation.errors import SommelierError
-from generation.request.tasks import Request, Review, WriterName
+from generation.request.results import Review
+from generation.request.tasks import ReviewRequest, Wine
 from generation.writer.writer import Writer
 from training.core.progress import Progress, tracked
 
@@ -15,14 +16,14 @@ def spread_of_requests(
     count: int,
     seed: int = 0,
     moods: Sequence[Sentiment] = SENTIMENTS,
-    engine: WriterName = "gpt2",
-) -> list[Request]:
+    engine: str = "gpt2",
+) -> list[ReviewRequest]:
     """The moods in turn, over common and rare subjects."""
     rng = random.Random(seed)
     weights = [subject.rows**0.6 for subject in catalogue.subjects.values()]
     return [
-        Request(
-            subject=subject,
+        ReviewRequest(
+            wine=Wine(subject=subject),
             sentiment=moods[n % len(moods)],
             engine=engine,
             seed=rng.getrandbits(31),
@@ -32,7 +33,7 @@ def spread_of_requests(
 
 
 def write_all(
-    writer: Writer, requests: Sequence[Request], stage: str, progress: Progress
+    writer: Writer, requests: Sequence[ReviewRequest], stage: str, progress: Progress
 ) -> list[Review | None]:
     """None stands for a request whose every draft failed the guards."""
     reviews: list[Review | None] = []

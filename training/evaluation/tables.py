@@ -14,7 +14,7 @@ from generation.artifacts.folder import ModelFolder
 from generation.errors import SommelierError
 from generation.guards.checks import missing_keywords
 from generation.options import Options
-from generation.request.tasks import Request, WriterName
+from generation.request.tasks import ReviewRequest
 from generation.writer.writer import Writer
 from training.core.progress import Progress
 from training.evaluation import measures
@@ -26,7 +26,7 @@ from training.gate.decision import loss_on
 type Row = dict[str, str | float | None]
 type Measure = Callable[[pd.DataFrame], float | None]
 
-_ENGINES: tuple[WriterName, ...] = ("gpt2", "markov")
+_ENGINES: tuple[str, ...] = ("gpt2", "markov")
 _CONTRARY_OPENINGS = {"positive": "This wine is awful", "negative": "This wine is superb"}
 _KEYWORDS = (
     *("pepper", "smoked meat", "honey", "leather", "wet stone", "violet", "grapefruit", "tobacco"),
@@ -51,7 +51,7 @@ class Evaluation:
         return Writer(self._model, self._options)
 
     @cached_property
-    def _poured(self) -> dict[WriterName, pd.DataFrame]:
+    def _poured(self) -> dict[str, pd.DataFrame]:
         return self._by_engine(self._requests, "Reviews")
 
     def quality(self, real: RealReviews | None) -> list[Row]:
@@ -61,7 +61,7 @@ class Evaluation:
         def row(
             name: str,
             measure: Measure,
-            written: dict[WriterName, pd.DataFrame] = self._poured,
+            written: dict[str, pd.DataFrame] = self._poured,
             reals: pd.DataFrame | None = held_out,
         ) -> Row:
             figures = {str(engine): measure(rows) for engine, rows in written.items()}
@@ -120,7 +120,7 @@ class Evaluation:
             for name, rows in written.items()
         ]
 
-    def _contrary(self) -> dict[WriterName, pd.DataFrame]:
+    def _contrary(self) -> dict[str, pd.DataFrame]:
         requests = [
             request.model_copy(update={"opening": _CONTRARY_OPENINGS[request.sentiment]})
             for request in self._requests
@@ -128,7 +128,7 @@ class Evaluation:
         ]
         return self._by_engine(requests[: len(self._requests) // 4], "Contrary openings")
 
-    def _with_keywords(self) -> dict[WriterName, pd.DataFrame]:
+    def _with_keywords(self) -> dict[str, pd.DataFrame]:
         rng = random.Random(0)
         requests = [
             request.model_copy(update={"keywords": tuple(rng.sample(_KEYWORDS, rng.randint(1, 3)))})
@@ -141,7 +141,7 @@ class Evaluation:
         missing = map(missing_keywords, rows["text"], rows["keywords"], strict=True)
         return sum(not words for words in missing) / (len(self._requests) // 4)
 
-    def _in_voices(self, authors: Sequence[str]) -> dict[WriterName, pd.DataFrame]:
+    def _in_voices(self, authors: Sequence[str]) -> dict[str, pd.DataFrame]:
         known = [author for author in authors if author in self._catalogue.authors]
         requests = [
             request.model_copy(update={"author": author})
@@ -149,7 +149,7 @@ class Evaluation:
         ]
         return {"gpt2": self._write(self._writer, requests, "Voices")} if known else {}
 
-    def _by_engine(self, requests: Sequence[Request], stage: str) -> dict[WriterName, pd.DataFrame]:
+    def _by_engine(self, requests: Sequence[ReviewRequest], stage: str) -> dict[str, pd.DataFrame]:
         written = {}
         for engine in _ENGINES:
             asked = [request.model_copy(update={"engine": engine}) for request in requests]
@@ -158,7 +158,7 @@ class Evaluation:
             raise SommelierError(f"{self._model.version} wrote nothing that passed the guards.")
         return {engine: rows for engine, rows in written.items() if len(rows)}
 
-    def _write(self, writer: Writer, requests: Sequence[Request], stage: str) -> pd.DataFrame:
+    def _write(self, writer: Writer, requests: Sequence[ReviewRequest], stage: str) -> pd.DataFrame:
         """Indexed by request, without the openings, which the model did not write."""
         reviews = write_all(writer, requests, stage, self._progress)
         written = {
@@ -171,7 +171,7 @@ class Evaluation:
             for number, (request, review) in enumerate(zip(requests, reviews, strict=True))
             if review
         }
-        columns = [*Request.model_fields, "text", "score"]
+        columns = [*ReviewRequest().model_dump(), "text", "score"]
         return pd.DataFrame(written.values(), index=list(written), columns=columns)
 
     def _with_moods(self, rows: pd.DataFrame) -> pd.DataFrame:

@@ -3,16 +3,18 @@
 import math
 import statistics
 from pathlib import Path
-from typing import get_args
 
 import pandas as pd
 
-from generation.artifacts.folder import ADAPTER, ModelFolder
+from generation.artifacts.folder import ModelFolder
 from generation.engines.chars.engine import CharEngine
+from generation.engines.loaded import LoadedModel
 from generation.engines.protocol import Job
-from generation.engines.registry import ENGINES, LoadedModel
+from generation.engines.registry import review_engines
+from generation.engines.spec import EngineSpec
 from generation.options import Options
-from generation.request.tasks import Request, WriterName, resolve
+from generation.request.resolved import resolve
+from generation.request.tasks import ReviewRequest
 from generation.text.words import words
 from generation.writer.writer import Writer
 from training.core.progress import Progress
@@ -29,8 +31,9 @@ def compare_writers(
     model: ModelFolder, options: Options, count: int, progress: Progress
 ) -> list[Row]:
     writer, judge, table = Writer(model, options), Judge.load(model.path), list[Row]()
-    for name in get_args(WriterName):
-        if not (files := _files_of(name, model)):
+    for spec in review_engines():
+        name = spec.name
+        if not (files := _files_of(spec, model)):
             continue
         requests = [
             r.again(engine=name, seed=r.seed) for r in spread_of_requests(model.lexicon, count, 3)
@@ -47,7 +50,7 @@ def compare_writers(
                 "mood obeyed": measures.mood_obeyed(rows, judge, model.lexicon),
                 "trigrams": measures.distinct_trigrams(rows),
                 "perplexity": math.exp(loss_on(rows, model)),
-                "real words": _real_words(model, options, requests),
+                "real words": _real_words(spec, model, options, requests),
                 "seconds": statistics.median([r.seconds for r in alone if r] or [math.nan]),
                 "MB": sum(file.stat().st_size for file in files) / 1e6,
             }
@@ -55,17 +58,17 @@ def compare_writers(
     return table
 
 
-def _files_of(name: WriterName, model: ModelFolder) -> list[Path]:
-    if name in ("lstm", "seq2seq"):
-        return list(filter(None, [model.part(name)]))
-    return list(model.path.glob("markov.*" if name == "markov" else f"{ADAPTER}/*"))
+def _files_of(spec: EngineSpec, model: ModelFolder) -> list[Path]:
+    return list(filter(None, [model.part(spec.part)]) if spec.part else model.path.glob(spec.files))
 
 
-def _real_words(model: ModelFolder, options: Options, requests: list[Request]) -> float | None:
+def _real_words(
+    spec: EngineSpec, model: ModelFolder, options: Options, requests: list[ReviewRequest]
+) -> float | None:
     """In a character network's raw drafts, before any guard. The others cannot misspell."""
-    if requests[0].engine not in ("lstm", "seq2seq"):
+    if not spec.part:
         return None
-    engine = ENGINES[requests[0].engine].load(LoadedModel(model, options))
+    engine = LoadedModel(model, options).engine(spec)
     assert isinstance(engine, CharEngine)
     jobs = (Job(resolve(request, model.lexicon), request.seed) for request in requests[:30])
     said = [word for job in jobs for draft in engine.write(job) for word in words(draft.text)]

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from generation.artifacts.catalogue import SENTIMENTS
-from generation.request.tasks import Review, WriterName
+from generation.request.results import Review
 from generation.writer.writer import Writer
 from training.core.progress import Progress
 from training.evaluation import measures
@@ -17,7 +17,7 @@ from training.evaluation.judge import Judge
 from training.evaluation.samples import spread_of_requests, write_all
 from training.gate.moods import MOODS, compare_moods
 
-_REQUESTS: dict[WriterName, int] = {"gpt2": 144, "markov": 720}
+_REQUESTS: dict[str, int] = {"gpt2": 144, "markov": 720}
 _NAMES = {"gpt2": "GPT-2", "markov": "Markov"}
 _LOOKS = ("", ", a second look")
 _REVIEWS_FOR_VARIETY = 144  # the share of distinct trigrams falls as a sample grows
@@ -37,7 +37,7 @@ class Change(NamedTuple):
 
 
 def compare_writing(
-    writers: Sequence[Writer], engine: WriterName, judge: Judge, seed: int, progress: Progress
+    writers: Sequence[Writer], engine: str, judge: Judge, seed: int, progress: Progress
 ) -> list[Change]:
     """Of the old model's writer and the new one's. Mood accuracy comes first."""
     written: list[list[Review | None]] = [[], []]

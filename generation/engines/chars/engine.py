@@ -1,7 +1,9 @@
 """The `lstm` and `seq2seq` engines: reviews, a character at a time."""
 
 from generation.artifacts.catalogue import Sentiment
+from generation.artifacts.folder import PartName
 from generation.engines.chars.network import CharNet
+from generation.engines.loaded import LoadedModel
 from generation.engines.markov.naive_bayes import NaiveBayes
 from generation.engines.protocol import Draft, Job, OneAtATime
 from generation.guards.checks import missing_keywords
@@ -26,6 +28,10 @@ def review_tags(
         sentiment,
         PLAIN if plain else None,
     ]
+
+
+def load(loaded: LoadedModel, name: PartName) -> CharEngine:
+    return CharEngine(CharNet.of(loaded.model, name), loaded.naive_bayes, loaded.options)
 
 
 class CharEngine(OneAtATime):

@@ -8,8 +8,13 @@ from rapidfuzz.distance import Levenshtein
 
 from generation.artifacts.lexicon import Lexicon
 from generation.engines.chars.network import CharNet
-from generation.engines.protocol import Draft, Job, OneAtATime
+from generation.engines.loaded import LoadedModel
+from generation.engines.protocol import Answerer
+from generation.errors import SommelierError
 from generation.guards.abuse import is_abusive
+from generation.request.resolved import resolve
+from generation.request.results import GrapeName
+from generation.request.tasks import NameRequest, ReviewRequest
 from generation.text.words import fold
 
 _NAME = re.compile(r"[^\W\d_]{2,}(?:[ '-][^\W\d_]+){0,2}")
@@ -19,14 +24,21 @@ _SHORTEST_NEW_WORD = 6
 _TEMPERATURE = 0.9
 
 
-class Namer(OneAtATime):
+def load(loaded: LoadedModel, _name: str) -> Namer:
+    return loaded.namer
+
+
+class Namer(Answerer[NameRequest]):
     def __init__(self, network: CharNet, lexicon: Lexicon) -> None:
-        self._network, self._ordinary = network, lexicon.ordinary
+        self._network, self._lexicon = network, lexicon
         self._real = list(set(fold(" ".join([*lexicon.subjects, *lexicon.places])).split()))
 
-    def write(self, job: Job) -> list[Draft]:
-        name = self.name(job.resolved.opening, job.resolved.family, job.seed)
-        return [Draft(name, len(name), 0, 0.0, subject=name)] if name else []
+    def answer(self, request: NameRequest) -> GrapeName:
+        family = resolve(ReviewRequest(seed=request.seed), self._lexicon).family
+        seed = random.Random(request.seed).getrandbits(63)
+        if not (name := self.name(request.letters, family, seed)):
+            raise SommelierError("I can't make a new name of that. Try other letters.")
+        return GrapeName(text=name, tokens=len(name), variety=name, family=family)
 
     def name(self, letters: str, family: str | None, seed: int) -> str | None:
         """None if nothing new can be made of the first letters."""
@@ -52,7 +64,7 @@ class Namer(OneAtATime):
         """One letter from a real name would be taken for that name, misspelt."""
         return (
             len(word) >= _SHORTEST_NEW_WORD
-            and word not in self._ordinary
+            and word not in self._lexicon.ordinary
             and not process.extractOne(
                 word, self._real, scorer=Levenshtein.distance, score_cutoff=1
             )

@@ -1,1 +1,15 @@
-"""GPT-2 with PPLM steering: the only part of `generation` that imports torch."""
+"""A fine-tuned GPT-2, steered by PPLM, that writes many drafts in one batch."""
+
+from generation.engines.spec import EngineSpec
+
+SPEC = EngineSpec(
+    name="gpt2",
+    title="GPT-2",
+    loader=f"{__name__}.engine:load",
+    nicknames=("gpt 2", "gpt", "pplm"),
+    follows=("author", "origin"),
+    stand_in="markov",
+    rounds=6,
+    taste_weight=2.0,
+    files="adapter/*",
+)

@@ -16,7 +16,7 @@ from torch import Tensor
 from generation.artifacts.lexicon import Lexicon
 from generation.engines.gpt2.columns import Columns
 from generation.guards.checks import own_words
-from generation.request.tasks import ResolvedRequest
+from generation.request.resolved import ResolvedRequest
 from generation.text.words import (
     COMPOUND,
     FIRST_PERSON,

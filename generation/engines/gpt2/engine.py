@@ -16,10 +16,11 @@ from generation.engines.gpt2.graphs import CudaCapture, Replayer
 from generation.engines.gpt2.logit_biases import AVOIDED
 from generation.engines.gpt2.model import Gpt2
 from generation.engines.gpt2.stepper import Prompt
+from generation.engines.loaded import LoadedModel
 from generation.engines.protocol import Draft, Job
 from generation.errors import SommelierError
 from generation.guards.checks import missing_keywords
-from generation.request.tasks import ResolvedRequest
+from generation.request.resolved import ResolvedRequest
 
 # More rows than this gain little on a CPU, and each needs about 10 MB.
 _ROWS = {"cpu": 32, "mps": 64, "cuda": 256}
@@ -27,6 +28,10 @@ _ROWS = {"cpu": 32, "mps": 64, "cuda": 256}
 _ARTICLES = (" the", " a", " an")
 _FLUENCY_WEIGHT = 1.0
 _BIAS_WEIGHT = 3.0
+
+
+def load(loaded: LoadedModel, _name: str) -> Gpt2Engine:
+    return Gpt2Engine(loaded.gpt2)
 
 
 class Gpt2Engine:

@@ -14,7 +14,7 @@ from generation.engines.gpt2.stepper import Prompt, Stepper
 from generation.engines.gpt2.weights import Weights
 from generation.errors import SommelierError
 from generation.options import Options, Steering
-from generation.request.tasks import ResolvedRequest
+from generation.request.resolved import ResolvedRequest
 
 
 class Gpt2:

@@ -4,6 +4,7 @@ import random
 from collections.abc import Sequence
 from functools import reduce
 
+from generation.engines.loaded import LoadedModel
 from generation.engines.markov.chain import Chain, Group, Table
 from generation.engines.markov.language import (
     STOPS,
@@ -17,16 +18,21 @@ from generation.engines.markov.naive_bayes import NaiveBayes
 from generation.engines.protocol import Draft, Job, OneAtATime
 from generation.guards.checks import missing_keywords
 from generation.options import Options
-from generation.request.tasks import ResolvedRequest
+from generation.request.resolved import ResolvedRequest
 from generation.text.words import FUNCTION_WORDS, sentences, starts_sentence
 
 _ENOUGH_TOKENS = 28
 _MOST_TOKENS = 90
 _REDRAWS = 4
+_MORE_FOR_A_TASTE = 4  # it takes many drafts to find one that suits both a taste and the mood
 _BEFORE_ANY_KEYWORD = frozenset({"of", "with"})
 
 type Ladder = Sequence[tuple[Table, int, int]]
 """Where to look for the next word, best first: counts, order, and the support it needs."""
+
+
+def load(loaded: LoadedModel, _name: str) -> MarkovEngine:
+    return MarkovEngine(loaded.chain, loaded.naive_bayes, loaded.options)
 
 
 class MarkovEngine(OneAtATime):
@@ -38,9 +44,8 @@ class MarkovEngine(OneAtATime):
         cues = {
             k: self._cues(k) for k in missing_keywords(job.resolved.opening, job.resolved.keywords)
         }
-        walks = (
-            self._walk(job.resolved, ladder, dict(cues), rng) for _ in range(self._options.drafts)
-        )
+        count = self._options.drafts * (_MORE_FOR_A_TASTE if job.taste.weights else 1)
+        walks = (self._walk(job.resolved, ladder, dict(cues), rng) for _ in range(count))
         return [self._draft(job.resolved, walk) for walk in walks]
 
     def _ladder(self, resolved: ResolvedRequest) -> Ladder:

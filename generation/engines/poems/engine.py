@@ -14,11 +14,12 @@ from torch.nn.utils.rnn import pad_sequence
 from generation.engines.gpt2.bag import NO_TOKEN
 from generation.engines.gpt2.model import Gpt2
 from generation.engines.gpt2.stepper import Choices, Texts, advance
+from generation.engines.loaded import LoadedModel
 from generation.engines.poems.sounds import Sounds
 from generation.engines.poems.verse import FORMS, Rules, Verse
-from generation.engines.protocol import Draft, Job
+from generation.engines.protocol import Draft, Job, Unavailable
 from generation.errors import SommelierError
-from generation.request.tasks import ResolvedRequest
+from generation.request.resolved import ResolvedRequest
 from generation.text.words import words
 
 _BEAMS = 16
@@ -35,6 +36,15 @@ class _Beam(NamedTuple):
     noise: float = 0.0
     parent: int = 0
     token: int = 0
+
+
+def load(loaded: LoadedModel, _name: str) -> Poet:
+    try:
+        gpt2 = loaded.gpt2
+    except Unavailable:
+        reason = "A poem needs GPT-2, which could not be loaded. Try again later."
+        raise SommelierError(reason) from None
+    return Poet(gpt2, Sounds(loaded.model.lexicon.ordinary, loaded.chain.words_before(".")))
 
 
 class Poet:
@@ -63,7 +73,10 @@ class Poet:
 
     def _search(self, job: Job) -> Iterator[dict[Job, list[Draft]]]:
         resolved, stepper, rng = job.resolved, self._stepper, random.Random(job.seed)
-        rules, prompt = Rules(FORMS[resolved.task], self._sounds), self._gpt2.prompt(resolved, 1)
+        rules, prompt = (
+            Rules(FORMS[str(resolved.form)], self._sounds),
+            self._gpt2.prompt(resolved, 1),
+        )
         avoided = self._gpt2.bias_table[self._gpt2.biases.rows(resolved.family, None)[0]]
         texts, beams, drafts = stepper.read([prompt], 0), [_Beam(Verse())], list[Draft]()
         written, asked = 0, _words_asked(resolved)

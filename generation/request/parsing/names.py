@@ -7,6 +7,7 @@ from rapidfuzz import fuzz, process
 from rapidfuzz.distance import OSA
 
 from generation.artifacts.lexicon import Lexicon
+from generation.engines.registry import review_engines
 from generation.request.parsing import words
 from generation.text.words import fold
 
@@ -88,7 +89,11 @@ class Vocabulary:
         authors = sorted(lexicon.authors, key=lambda name: -lexicon.authors[name])
         grammar = [
             *_spelt("sentiment", words.MOODS.items()),
-            *_spelt("engine", words.ENGINES.items()),
+            *(
+                (word, "engine", e.name)
+                for e in review_engines()
+                for word in (e.name, *e.nicknames)
+            ),
             *_spelt("task", words.FORMS.items()),
             *_spelt("filler", [("", words.FILLERS)]),
             *_named("family", lexicon.families, words.FAMILIES),

@@ -6,13 +6,22 @@ from typing import Any
 
 from generation.artifacts.catalogue import SENTIMENTS, Sentiment
 from generation.artifacts.lexicon import Lexicon
+from generation.engines.registry import review_engines
 from generation.errors import SommelierError
 from generation.guards.abuse import REFUSAL, is_abusive
 from generation.request.parsing.names import Names, Term, Vocabulary
 from generation.request.parsing.points import take_points
-from generation.request.parsing.tasks import TASKS, take_task
-from generation.request.parsing.words import ENGINES, FORMS
-from generation.request.tasks import LONGEST_KEYWORD, MOST_KEYWORDS, Request
+from generation.request.parsing.tasks import NO_POEM, TASKS, take_task
+from generation.request.parsing.words import FORMS
+from generation.request.tasks import (
+    DEFAULT_ENGINE,
+    LONGEST_KEYWORD,
+    MOST_KEYWORDS,
+    PoemRequest,
+    Request,
+    ReviewRequest,
+    read_request,
+)
 from generation.text.words import WORD, fold, tidy
 
 LONGEST_REQUEST = 500
@@ -20,7 +29,6 @@ LONGEST_OPENING = 300
 _MOST_WORDS = 40
 _QUOTED = re.compile(r"""["“”„«](.*)["“”»]|["“”„«](.*)|(?<!\S)['‘](.+)'(?!\S)""")
 _CLAUSE = re.compile(r"\b(with|from|like|in the style of)\b", re.IGNORECASE)
-_PLAINEST = re.compile(rf"\b(?:{'|'.join([*SENTIMENTS, *ENGINES, *FORMS])})\b", re.IGNORECASE)
 _LIMIT = re.compile(
     r"(?:\b(?:up to|in|within|at most|max)\s+)?(\d{1,9})\s*char(?:acter)?s?\b", re.IGNORECASE
 )
@@ -40,6 +48,8 @@ class Parser:
     def __init__(self, lexicon: Lexicon) -> None:
         self.lexicon = lexicon
         self._names = Vocabulary(lexicon)
+        plainest = [*SENTIMENTS, *(engine.name for engine in review_engines()), *FORMS]
+        self._plainest = re.compile(rf"\b(?:{'|'.join(plainest)})\b", re.IGNORECASE)
 
     def parse(self, text: str, mood: Sentiment | None = None) -> Request:
         """Raises SommelierError with a reply for the asker."""
@@ -47,16 +57,13 @@ class Parser:
         if word in ("score", "name", "complete"):  # free text, where a mood would be more of it
             request = TASKS[word](rest, self)
             return (
-                request.again(task="review", sentiment=mood)
+                read_request(request.model_dump() | {"task": "review", "sentiment": mood})
                 if mood and word == "complete"
                 else request
             )
         # In front, where an opening with no closing quote cannot swallow it.
         rest = f"{mood} {rest}" if mood else rest
-        if word:
-            return TASKS[word](rest, self)
-        request = self.parse_wishes(rest)
-        return request if request.task == "review" else TASKS["poem"](rest, self)
+        return TASKS[word](rest, self) if word else self.parse_wishes(rest)
 
     def knows(self, word: str) -> bool:
         return all(term.kind != "unknown" and not term.typos for term in self._read(word))
@@ -66,7 +73,7 @@ class Parser:
         named = (t.value for t in self._read(text) if t.kind == "subject" and not t.typos)
         return next((name for name in named if name.lower() not in self.lexicon.ordinary), None)
 
-    def parse_wishes(self, text: str) -> Request:
+    def parse_wishes(self, text: str) -> ReviewRequest | PoemRequest:
         if len(text) > LONGEST_REQUEST:
             raise SommelierError(f"That is too long: {LONGEST_REQUEST} characters at most.")
         opening, text = _take_opening(tidy(text))
@@ -91,7 +98,12 @@ class Parser:
                 )
             fields["sentiment"] = implied
             fields["in_stars"] = self.lexicon.scale.is_stars
-        return Request(**fields, points=points, keywords=keywords, opening=opening, longest=longest)
+        fields |= {"points": points, "keywords": keywords}
+        if "task" not in fields:
+            return ReviewRequest.model_validate(fields | {"opening": opening, "longest": longest})
+        if opening or fields.pop("engine", DEFAULT_ENGINE) != DEFAULT_ENGINE:
+            raise SommelierError(NO_POEM)
+        return PoemRequest.model_validate(fields)
 
     def parse_arguments(self, arguments: Sequence[str]) -> Request:
         """A shell strips the quotes from an opening, but keeps it in one piece."""
@@ -102,14 +114,14 @@ class Parser:
         except SommelierError:
             phrases = [argument for argument in arguments if " " in argument.strip()]
             rest = " ".join(argument for argument in arguments if argument not in phrases[-1:])
-            if not phrases or not self.parse(rest).subject:
+            if not phrases or not self.parse(rest).model_dump().get("subject"):
                 raise
             return self.parse(f'{rest} "{phrases[-1]}"')
 
     def _read_keywords(self, text: str) -> tuple[list[Term], tuple[str, ...]]:
         """All but the plainest words of the grammar may be what the review is to be about."""
-        terms = [term for word in _PLAINEST.findall(text) for term in self._read(word)]
-        *start, last = _PLAINEST.sub(",", text).strip(" ,.!").split() or [""]
+        terms = [term for word in self._plainest.findall(text) for term in self._read(word)]
+        *start, last = self._plainest.sub(",", text).strip(" ,.!").split() or [""]
         mood = [term for term in self._read(last) if term.kind == "sentiment" and not term.typos]
         terms += mood
         rest = " ".join(start if mood else [*start, last])

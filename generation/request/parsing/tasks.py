@@ -5,16 +5,26 @@ from collections.abc import Callable, Container
 from typing import Protocol
 
 from generation.artifacts.lexicon import Lexicon
+from generation.engines.registry import review_engines
 from generation.errors import SommelierError
 from generation.guards.abuse import REFUSAL, is_abusive
-from generation.request.parsing.words import ENGINES
-from generation.request.tasks import LONGEST_TYPED_TEXT, Request
+from generation.request.tasks import (
+    DEFAULT_ENGINE,
+    LONGEST_TYPED_TEXT,
+    NameRequest,
+    PoemRequest,
+    Request,
+    ReviewRequest,
+    ScoreRequest,
+    read_request,
+)
 from generation.text.words import fold, tidy
 from generation.wine.corpus import DEFAULT_CORPUS
 
+NO_POEM = "A poem takes no opening, and only GPT-2 can write one."
 _LONGEST_HALF = 500
 _LONGEST_LETTERS = 12
-_ANY_ENGINE = "|".join(ENGINES)
+_ANY_ENGINE = "|".join(engine.name for engine in review_engines())
 _ENGINE = re.compile(rf"^({_ANY_ENGINE})\b|\b({_ANY_ENGINE})$", re.IGNORECASE)
 _A_SCORE = re.compile(r"\d\s*(?:points?|pts?|stars?)\b", re.IGNORECASE)
 _IN_QUOTES = re.compile(r"""([^"“”]*)["“](.*)["”]([^"“”]*)""")
@@ -23,7 +33,7 @@ _IN_QUOTES = re.compile(r"""([^"“”]*)["“](.*)["”]([^"“”]*)""")
 class Grammar(Protocol):
     lexicon: Lexicon
 
-    def parse_wishes(self, text: str) -> Request: ...
+    def parse_wishes(self, text: str) -> ReviewRequest | PoemRequest: ...
 
     def named_subject(self, text: str) -> str | None: ...
 
@@ -31,14 +41,13 @@ class Grammar(Protocol):
 def _score(text: str, _: Grammar) -> Request:
     text = _typed(text, LONGEST_TYPED_TEXT, "score Ripe cherry and cedar, with a long finish.")
     quoted = _IN_QUOTES.fullmatch(text)
-    return Request(
-        task="score", opening=quoted[2] if quoted and not quoted[1] + quoted[3] else text
-    )
+    return ScoreRequest(text=quoted[2] if quoted and not quoted[1] + quoted[3] else text)
 
 
 def _complete(text: str, grammar: Grammar) -> Request:
     """Around quotes may stand the usual wishes. Without quotes, only an engine may."""
-    text, wishes = _typed(text, _LONGEST_HALF, "complete Ripe cherry and"), Request()
+    text = _typed(text, _LONGEST_HALF, "complete Ripe cherry and")
+    wishes: ReviewRequest | PoemRequest = ReviewRequest()
     if quoted := _IN_QUOTES.fullmatch(text):
         outside = f"{quoted[1]} {quoted[3]}"
         try:
@@ -52,9 +61,10 @@ def _complete(text: str, grammar: Grammar) -> Request:
     elif engine := _ENGINE.search(text):
         wishes, text = grammar.parse_wishes(engine[0]), _ENGINE.sub("", text, count=1)
     opening = _typed(re.sub(r"\.{3}\s*$", "", text), _LONGEST_HALF, "complete Ripe cherry and")
-    return wishes.again(
+    return _as(
+        wishes,
         task="review" if "sentiment" in wishes.model_fields_set else "complete",
-        subject=wishes.subject or grammar.named_subject(opening),
+        subject=wishes.wine.subject or grammar.named_subject(opening),
         opening=opening,
     )
 
@@ -67,7 +77,7 @@ def _name(text: str, _: Grammar) -> Request:
         raise SommelierError(f"Give up to {_LONGEST_LETTERS} first letters, as in: name gr")
     if is_abusive(letters):
         raise SommelierError(REFUSAL)
-    return Request(task="name", opening=letters)
+    return NameRequest(letters=letters)
 
 
 def _invent(text: str, grammar: Grammar) -> Request:
@@ -75,15 +85,21 @@ def _invent(text: str, grammar: Grammar) -> Request:
     wishes = grammar.parse_wishes(text)
     if wishes.task != "review":
         raise SommelierError("I can invent a grape or write a poem, but not both at once.")
-    like = grammar.lexicon.subjects[wishes.subject].family if wishes.subject else None
-    return wishes.again(task="invent", subject=None, family=wishes.family or like)
+    like = grammar.lexicon.subjects[wishes.wine.subject].family if wishes.wine.subject else None
+    return _as(wishes, task="invent", subject=None, family=wishes.wine.family or like)
 
 
 def _poem(text: str, grammar: Grammar) -> Request:
     wishes = grammar.parse_wishes(text)
-    if wishes.opening or wishes.engine != "gpt2":
-        raise SommelierError("A poem takes no opening, and only GPT-2 can write one.")
-    return wishes.again(task="haiku") if wishes.task == "review" else wishes
+    if isinstance(wishes, PoemRequest):
+        return wishes
+    if wishes.opening or wishes.engine != DEFAULT_ENGINE:
+        raise SommelierError(NO_POEM)
+    return _as(wishes, task="haiku")
+
+
+def _as(wishes: Request, **changes: object) -> Request:
+    return read_request(wishes.model_dump() | changes)
 
 
 def _typed(text: str, limit: int, example: str) -> str:

@@ -3,7 +3,6 @@
 import re
 
 from generation.artifacts.catalogue import Sentiment
-from generation.request.tasks import WriterName
 
 MOODS: dict[Sentiment, str] = {
     "positive": "positive, pos, good, great, excellent, amazing, wonderful, superb, awesome, rave, "
@@ -13,12 +12,6 @@ MOODS: dict[Sentiment, str] = {
     "dreadful, scathing, disgusting, gross, lousy, vile",
 }
 
-ENGINES: dict[WriterName, str] = {
-    "gpt2": "gpt2, gpt 2, gpt, pplm",
-    "markov": "markov",
-    "lstm": "lstm",
-    "seq2seq": "seq2seq",
-}
 
 FORMS = {
     "haiku": "haiku, poem",

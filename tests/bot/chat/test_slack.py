@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from generation.request.tasks import Request
+from generation.request.tasks import REQUEST
 from tests.support.home import eventually, query
 from tests.support.slack import BOT_USER
 
@@ -40,7 +40,7 @@ async def test_from_command_to_vote(live, tiny_writer):
     assert (message["seeds"], live.slack.messages["CMAIN"]) == (["+1", "-1"], [message])
     assert (row["state"], row["address"], row["engine"]) == ("delivered", None, "gpt2")
     assert row["steered_tokens"] > 0
-    again = next(tiny_writer.pour([Request.model_validate_json(row["request"])])).result()
+    again = next(tiny_writer.pour([REQUEST.validate_json(row["request"])])).result()
     assert (again.text, again.options) == (row["text"], json.loads(row["options"]))
 
     await live.slack.react(message, "+1", BOT_USER)

@@ -23,7 +23,8 @@ from bot.store.schema import metadata
 from bot.store.standings import favourites, tallies_of, wilson
 from bot.store.votes import Votes, reviews_with_votes
 from generation.errors import SommelierError
-from generation.request.tasks import Request, Review
+from generation.request.results import Review
+from generation.request.tasks import make_request
 from tests.support.databases import KINDS, new_database
 
 POST = Post("C1", "1.0")
@@ -71,7 +72,9 @@ async def test_a_database_from_the_future_is_refused(database, url, tmp_path):
 
 async def test_an_unfinished_order_comes_back_as_far_as_it_got(database, tmp_path):
     queue = Queue(database, Pseudonyms(tmp_path), Limits(queue=5))
-    request = Request(subject="Merlot", keywords=("tar",), opening="'); DROP TABLE requests; --")
+    request = make_request(
+        subject="Merlot", keywords=("tar",), opening="'); DROP TABLE requests; --"
+    )
     fresh, written, done = [(await queue.add(command(key), [request], "m"))[0] for key in "abc"]
     await queue.record_post(written, POST)
     await queue.record_review(written, REVIEW)
@@ -83,7 +86,7 @@ async def test_an_unfinished_order_comes_back_as_far_as_it_got(database, tmp_pat
 
 async def test_the_queue_is_bounded_even_in_a_rush(database, tmp_path):
     queue = Queue(database, Pseudonyms(tmp_path), Limits(queue=5))
-    adding = (queue.add(command(str(n), f"U{n}"), [Request()], "m") for n in range(9))
+    adding = (queue.add(command(str(n), f"U{n}"), [make_request()], "m") for n in range(9))
     refusals = [
         r
         for r in await asyncio.gather(*adding, return_exceptions=True)
@@ -95,10 +98,10 @@ async def test_the_queue_is_bounded_even_in_a_rush(database, tmp_path):
 async def test_a_full_queue_keeps_room_for_a_workspace_with_nothing_waiting(database, tmp_path):
     queue = Queue(database, Pseudonyms(tmp_path), Limits(queue=10))
     for n in range(10):
-        await queue.add(command(str(n), f"U{n}"), [Request()], "m")
+        await queue.add(command(str(n), f"U{n}"), [make_request()], "m")
     with pytest.raises(SommelierError, match="Too many"):
-        await queue.add(command("more"), [Request()], "m")
-    assert await queue.add(command("other", workspace="T2"), [Request()], "m")
+        await queue.add(command("more"), [make_request()], "m")
+    assert await queue.add(command("other", workspace="T2"), [make_request()], "m")
 
 
 async def test_a_database_of_the_first_release_opens_whole(url, tmp_path):
@@ -115,7 +118,7 @@ async def test_a_database_of_the_first_release_opens_whole(url, tmp_path):
         for number, (opening, state) in enumerate(
             [("", "delivered"), ("Hi", "delivered"), ("", "queued")]
         ):
-            request = Request(opening=opening).model_dump_json(
+            request = make_request(opening=opening).model_dump_json(
                 exclude={"task", "in_stars", "longest"}
             )
             insert(
@@ -158,7 +161,7 @@ async def test_a_rush_shares_commits_and_each_command_gets_its_own_row(database,
     event.listen(database.sync_engine, "commit", commits.append)
     keys = [*range(150), 7]
     orders = await asyncio.gather(
-        *(queue.add(command(str(n), f"U{n}"), [Request(seed=n)], "m") for n in keys)
+        *(queue.add(command(str(n), f"U{n}"), [make_request(seed=n)], "m") for n in keys)
     )
     assert orders == [*([order] for order in await queue.unfinished("slack")), []]
     assert len(commits) == 1
@@ -185,7 +188,7 @@ def test_votes_are_right_whatever_the_order_and_repeats(kind, events, rng):
         async with database_at(new_database(kind, folder), folder) as database:
             people = Pseudonyms(Path(folder))
             queue, votes = Queue(database, people, None), Votes(database, people)
-            (order,) = await queue.add(command("a"), [Request()], "m")
+            (order,) = await queue.add(command("a"), [make_request()], "m")
             posted, finished = sorted(rng.randint(0, len(arriving)) for _ in range(2))
             for step, change in enumerate([*arriving, None]):
                 if step == posted:  # some reactions get here before the post is recorded
@@ -225,7 +228,7 @@ async def test_a_write_waits_out_another_programs_lock(tmp_path):
     url = f"sqlite:///{tmp_path}/sommelier.db?timeout=0"
     async with database_at(url, tmp_path) as database:
         queue = Queue(database, Pseudonyms(tmp_path), None)
-        (order,) = await queue.add(command("a"), [Request()], "m")
+        (order,) = await queue.add(command("a"), [make_request()], "m")
         with closing(sqlite3.connect(tmp_path / "sommelier.db")) as other:
             other.execute("BEGIN IMMEDIATE")
             event.listen(database.sync_engine, "handle_error", lambda _: other.rollback())

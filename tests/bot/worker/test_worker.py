@@ -5,7 +5,7 @@ from bot.config import load_settings
 from bot.worker.client import WorkerClient
 from bot.worker.server import worker_app
 from generation.errors import SommelierError
-from generation.request.tasks import Request
+from generation.request.tasks import make_request
 
 
 @pytest.fixture
@@ -28,10 +28,10 @@ async def test_the_worker_serves_any_version_by_name(connect, tiny_model):
         tiny_model.lexicon.subjects
     )
     for version in (tiny_model.version, await client.house_model()):
-        review = await client.write(version, Request(subject="Merlot", engine="markov"))
+        review = await client.write(version, make_request(subject="Merlot", engine="markov"))
         assert (review.model, review.variety) == (version, "Merlot")
     with pytest.raises(SommelierError, match="no model wine-0"):
-        await client.write("wine-0", Request())
+        await client.write("wine-0", make_request())
 
 
 async def test_a_wrong_token_gets_nothing(connect):

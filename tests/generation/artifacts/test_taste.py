@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from generation.artifacts.folder import ModelFolder
 from generation.artifacts.taste import Taste
 from generation.options import Options
-from generation.request.tasks import Request, ResolvedRequest
+from generation.request.resolved import ResolvedRequest
+from generation.request.tasks import make_request
 from generation.writer.writer import Writer
 
 
@@ -35,7 +36,9 @@ def test_the_house_model_takes_up_a_favourite_only_where_it_fits(house, tmp_path
     writer = Writer(ModelFolder(folder), Options(drafts=1))
 
     def mentions(subject, sentiment, **more):
-        asked = [Request(subject=subject, sentiment=sentiment, seed=n, **more) for n in range(8)]
+        asked = [
+            make_request(subject=subject, sentiment=sentiment, seed=n, **more) for n in range(8)
+        ]
         return sum(bool(re.search("[Vv]iolet", f.result().text)) for f in writer.pour(asked))
 
     assert mentions("Syrah", "positive") >= 5

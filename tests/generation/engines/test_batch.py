@@ -11,7 +11,8 @@ from generation.engines.gpt2.model import Gpt2
 from generation.engines.gpt2.stepper import Prompt
 from generation.engines.protocol import Job
 from generation.options import Options, Shortcuts, Steering
-from generation.request.tasks import Request, resolve
+from generation.request.resolved import resolve
+from generation.request.tasks import make_request
 
 CPU, CUDA = torch.device("cpu"), torch.device("cuda")
 # A firm push on so small a model magnifies the last bit of rounding until it changes a word.
@@ -19,12 +20,12 @@ FLOAT32 = Options(
     drafts=2, rows=6, steering=Steering(step=1.0), shortcuts=Shortcuts(low_precision=False)
 )
 REQUESTS = [
-    Request(subject="Merlot", sentiment="negative"),
-    Request(subject="Riesling", keywords=("lime", "quince"), opening="Thin, " * 25),
-    Request(subject="Nebbiolo", author="Taster Alpha"),
-    Request(subject="Pinot Noir", keywords=("fig",), opening="A"),
-    Request(subject="Riesling", points=88),
-    Request(subject="Gewürztraminer"),
+    make_request(subject="Merlot", sentiment="negative"),
+    make_request(subject="Riesling", keywords=("lime", "quince"), opening="Thin, " * 25),
+    make_request(subject="Nebbiolo", author="Taster Alpha"),
+    make_request(subject="Pinot Noir", keywords=("fig",), opening="A"),
+    make_request(subject="Riesling", points=88),
+    make_request(subject="Gewürztraminer"),
 ]
 
 

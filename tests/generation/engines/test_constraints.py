@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from generation.engines.gpt2 import constraints
-from generation.request.tasks import ResolvedRequest
+from generation.request.resolved import ResolvedRequest
 
 PINOT = ResolvedRequest(
     subject="Pinot Noir", origin=("US", "Oregon"), score=93, sentiment="positive"

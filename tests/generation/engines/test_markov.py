@@ -11,7 +11,7 @@ from generation.engines.markov.chain import Chain, Group
 from generation.engines.markov.language import join, start_markers, tokens
 from generation.guards.abuse import is_abusive
 from generation.options import Options
-from generation.request.tasks import Request
+from generation.request.tasks import make_request
 from generation.text.words import tidy, words
 from generation.writer.writer import Writer
 from tests.support.cellar import MOODS, RED, WHITE
@@ -20,7 +20,7 @@ NICE, NASTY = Group("a", "red", "positive"), Group("a", "red", "negative")
 
 
 def pour(writer, **fields):
-    return next(writer.pour([Request(engine="markov", **fields)])).result()
+    return next(writer.pour([make_request(engine="markov", **fields)])).result()
 
 
 def test_words_follow_in_proportion_to_their_counts(tmp_path):

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from generation.guards.checks import Guards, missing_keywords
 from generation.guards.copies import CopyFilter
-from generation.request.tasks import ResolvedRequest
+from generation.request.resolved import ResolvedRequest
 
 REAL = [f"{first}{second}" for first in "bcdfgh" for second in ("at", "ot", "ut", "ip", "en", "ol")]
 PINOT = ResolvedRequest(

@@ -4,7 +4,8 @@ from hypothesis import strategies as st
 
 from generation.errors import SommelierError
 from generation.request.parsing.parser import Parser
-from generation.request.tasks import Request, resolve
+from generation.request.resolved import resolve
+from generation.request.tasks import make_request
 from generation.text.words import fold
 from training.data.presets import PRESETS
 
@@ -14,8 +15,13 @@ def parser(house):
     return Parser(house.lexicon)
 
 
+def fields(request):
+    given = request.model_dump(exclude={"seed"}, exclude_defaults=True)
+    return given if request.task == "review" else given | {"task": request.task}
+
+
 def understood(parser, text):
-    return parser.parse(text).model_dump(exclude={"seed"}, exclude_defaults=True)
+    return fields(parser.parse(text))
 
 
 PINOT, MERLOT, SYRAH = ({"subject": name} for name in ("Pinot Noir", "Merlot", "Syrah"))
@@ -154,7 +160,7 @@ def test_every_wine_place_and_taster_can_be_asked_for_by_name(parser):
         ("from ", "origin", catalogue.places),
         ("like ", "author", catalogue.authors),
     ):
-        read = {name: getattr(parser.parse(prefix + name), field) for name in names}
+        read = {name: understood(parser, prefix + name)[field] for name in names}
         assert {name: got for name, got in read.items() if fold(got) != fold(name)} == {
             "": {"Cabernet": "Cabernet Sauvignon"},
             "from ": {},
@@ -187,7 +193,7 @@ def test_anything_typed_is_a_request_or_a_short_reply(parser, parts):
         assert len(str(error)) < 300
     else:
         assert (
-            resolve(Request(**request.model_dump()), parser.lexicon).subject
+            resolve(make_request(**request.model_dump()), parser.lexicon).subject
             in parser.lexicon.subjects
         )
 
@@ -224,6 +230,6 @@ def test_a_corpus_with_no_subjects_takes_keywords(house, text, meaning):
 
 def test_a_mood_given_apart_never_becomes_typed_text(parser):
     for text in ('merlot "It is', "complete It is", "score It is"):
-        assert parser.parse(text, "negative").opening == "It is"
+        assert parser.parse(text, "negative").typed_text == "It is"
     assert parser.parse("complete It is", "negative").sentiment == "negative"
     assert parser.parse_arguments(["complete", "merlot", "It is"]).opening == "It is"

@@ -12,12 +12,15 @@ from generation.engines.protocol import Draft
 from generation.errors import SommelierError
 from generation.guards.checks import Guards
 from generation.options import Options
-from generation.request.tasks import Request, resolve
-from generation.writer.writer import STAND_IN_NOTICE, Writer
+from generation.request.resolved import resolve
+from generation.request.tasks import make_request
+from generation.writer.writer import Writer
+
+STAND_IN_NOTICE = "GPT-2 could not be loaded, so the Markov sommelier wrote this one."
 
 
 def pour(writer, **fields):
-    return next(writer.pour([Request(**fields)])).result()
+    return next(writer.pour([make_request(**fields)])).result()
 
 
 def edited_copy(model, folder, **changes):
@@ -35,11 +38,11 @@ def test_a_seed_decides_the_review(tiny_model, tiny_writer, engine):
 
 
 def test_a_crowd_comes_back_in_order_and_a_bad_request_fails_alone(tiny_model):
-    requests = [Request(subject="Merlot", seed=seed) for seed in range(12)]
-    requests[4] = Request(subject="Malbec")
-    requests[5] = Request(opening="🍷" * 200)
-    requests[6] = Request(opening="Sh1t")
-    requests[7] = Request(keywords=("вино",))
+    requests = [make_request(subject="Merlot", seed=seed) for seed in range(12)]
+    requests[4] = make_request(subject="Malbec")
+    requests[5] = make_request(opening="🍷" * 200)
+    requests[6] = make_request(opening="Sh1t")
+    requests[7] = make_request(keywords=("вино",))
     futures = list(Writer(tiny_model, Options(rows=8)).pour(requests))
     assert [f.result().seed for f in futures if not f.exception()] == [0, 1, 2, 3, 8, 9, 10, 11]
     for future, reason in zip(
@@ -92,7 +95,7 @@ def test_markov_stands_in_when_gpt2_cannot_be_had(tiny_model, tmp_path):
 
 def test_what_is_left_out_is_drawn_to_fit(tiny_model):
     resolved_requests = [
-        resolve(Request(family="white", seed=n), tiny_model.lexicon) for n in range(30)
+        resolve(make_request(family="white", seed=n), tiny_model.lexicon) for n in range(30)
     ]
     assert {(resolved.subject, resolved.origin) for resolved in resolved_requests} == {
         ("Riesling", ("Germany", "Mosel")),

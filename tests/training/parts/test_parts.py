@@ -7,7 +7,7 @@ from generation.engines.chars.network import CharNet
 from generation.engines.critic.critic import Critic
 from generation.engines.gpt2.base import fetch_base
 from generation.errors import SommelierError
-from generation.request.tasks import Request
+from generation.request.tasks import make_request
 from generation.writer.writer import Writer
 from training.core.examples import Example
 from training.core.loop import Objective, Schedule, fit
@@ -79,7 +79,7 @@ def test_seq2seq_starts_from_the_lstm_and_finishes_a_review(teach, house, corpus
     network = CharNet.of(model, "seq2seq")
     assert verdict.passed
     assert not torch.equal(network.encoder.weight_hh_l0, network.decoder.weight_hh_l0)
-    request = Request(task="complete", engine="seq2seq", opening="Ripe plum and", seed=1)
+    request = make_request(task="complete", engine="seq2seq", opening="Ripe plum and", seed=1)
     review = next(Writer(model).pour([request])).result()
     assert review.engine == "seq2seq" and review.text.startswith("Ripe plum and ")
 

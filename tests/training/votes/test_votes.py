@@ -14,7 +14,7 @@ from generation.engines.markov.naive_bayes import NaiveBayes
 from generation.guards.copies import CopyFilter
 from generation.options import Options
 from generation.request.feedback import Feedback, Rated
-from generation.request.tasks import Request
+from generation.request.tasks import make_request
 from generation.writer.writer import Writer
 from training.gate.decision import gate
 from training.votes import tone_offset
@@ -55,7 +55,9 @@ def test_both_engines_learn_a_taste_and_a_second_round_starts_afresh(
         )
 
     def share(model, engine):
-        requests = [Request(subject="Riesling", engine=engine, seed=seed) for seed in range(60)]
+        requests = [
+            make_request(subject="Riesling", engine=engine, seed=seed) for seed in range(60)
+        ]
         poured = Writer(model).pour(requests)
         return sum(likes(future.result().text) for future in poured) / len(requests)
 

@@ -1,0 +1,38 @@
+"""Picks the draft to pour: the best one that passes the guards."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+
+from generation.artifacts.folder import ModelFolder
+from generation.artifacts.taste import Taste
+from generation.engines.protocol import Draft
+from generation.guards.checks import Guards
+from generation.guards.copies import CopyFilter
+from generation.request.resolved import ResolvedRequest
+from generation.text.headlines import shortened
+
+
+class Picker:
+    def __init__(self, model: ModelFolder) -> None:
+        self._guards = Guards(model.lexicon, CopyFilter.load(model.path))
+        self.checked: Counter[bool] = Counter()
+        """Drafts put to the guards, by whether they passed."""
+
+    def best(
+        self, drafts: Iterable[Draft], resolved: ResolvedRequest, taste: Taste, taste_weight: float
+    ) -> Draft | None:
+        if limit := resolved.longest:
+            drafts = (replace(draft, text=shortened(draft.text, limit)) for draft in drafts)
+        liking = taste.by_mood[resolved.sentiment].liking
+        ranked = sorted(
+            drafts,
+            key=lambda draft: (not draft.off_mood, draft.merit + taste_weight * liking(draft.text)),
+            reverse=True,
+        )
+        return next((draft for draft in ranked if self._passes(draft, resolved)), None)
+
+    def _passes(self, draft: Draft, resolved: ResolvedRequest) -> bool:
+        passes = not any(self._guards.faults(draft.text.replace("\n", " "), resolved))
+        self.checked[passes] += 1
+        return passes
