@@ -5,39 +5,49 @@ the source's other columns as they came. What it lacks is left out. Beside the f
 """
 
 import gzip
-import hashlib
 import json
 import re
+import shutil
 import sqlite3
-import tempfile
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
-from itertools import chain
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
-import pandas as pd
 from filelock import FileLock
 
 from generation.errors import SommelierError
 from generation.text.words import fold
 from generation.wine.corpus import DEFAULT_CORPUS
 from training.core.files import replacing
-from training.data.excerpts import as_taught
-from training.data.importing import Import, on_the_scale
-from training.data.presets import WINE, Preset, stored
+from training.data.excerpts import as_taught, is_taught
+from training.data.frames import as_frame
+from training.data.importing import Import, Review
+from training.data.merging import Merge
+from training.data.presets import PRESETS, WINE, Preset, stored
 
-_SUFFIX = ".jsonl.gz"
+if TYPE_CHECKING:
+    import pandas as pd
+
+_ROWS, _PRESET = ".jsonl.gz", ".preset.json"
+_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,39}")
 
 
 @dataclass(frozen=True)
 class Imported:
+    """`added`, `corrected` and `skipped` add up to the rows of the files."""
+
     added: int
-    total: int
+    corrected: int
     skipped: Counter[str]
+    first_skipped: dict[str, str]
+    too_short: int
+    """Of those added, how many have too few words for training."""
+    total: int
 
 
 class Corpora:
@@ -45,82 +55,152 @@ class Corpora:
         self.folder = folder
 
     def names(self) -> list[str]:
-        return sorted(path.name.removesuffix(_SUFFIX) for path in self.folder.glob(f"*{_SUFFIX}"))
+        names = (path.name.removesuffix(_ROWS) for path in self.folder.glob(f"*{_ROWS}"))
+        return sorted(filter(_NAME.fullmatch, names))
 
     def size(self, name: str) -> int:
-        return sum(1 for _ in self._lines(name))
+        """This reads every row, so it also finds damage."""
+        return sum(1 for _ in self._rows(name))
+
+    def faults(self) -> list[str]:
+        """A line for each damaged corpus, with the file and the remedy."""
+        found = []
+        for name in self.names():
+            try:
+                self.size(name)
+            except SommelierError as error:
+                found.append(str(error))
+        return found
 
     def preset(self, name: str) -> Preset:
-        """The one that its rows were last added with."""
-        path = self._preset_path(name)
-        return stored(path.read_bytes()) if path.exists() else WINE
+        """The one that its rows were last added with. The first release had only wine's."""
+        path = self._path(name, _PRESET)
+        try:
+            return stored(path.read_bytes()) if path.exists() else WINE
+        except ValueError:
+            raise _damaged(f"{path} is damaged", name) from None
 
     def load(self, name: str) -> pd.DataFrame:
         if not self._path(name).exists():
-            flag = "" if name == DEFAULT_CORPUS else f" --corpus {name}"
-            raise SommelierError(
-                f"There is no {name} corpus yet. Run: sommelier data add FILE{flag}"
-            )
-        rows, preset = pd.DataFrame(map(json.loads, self._lines(name))), self.preset(name)
-        rows = rows.reindex(columns=rows.columns.union(["author", "origin"], sort=False))
-        rows["origin"] = [path if isinstance(path, list) else [] for path in rows["origin"]]
-        return with_one_spelling(on_the_scale(rows, preset))
+            raise SommelierError(f"There is no {name} corpus yet. Run: {_adding_to(name)}")
+        return with_one_spelling(as_frame(self._rows(name), self.preset(name)))
 
-    def add(self, name: str, files: Sequence[Path], preset: Preset | None) -> Imported:
+    def add(
+        self, name: str, files: Sequence[Path], preset: Preset | None, replace: bool = False
+    ) -> Imported:
         """All the files or, if one cannot be read, none. With no preset, it is the corpus's own,
-        or for a new corpus the one that fits the files."""
+        or for a new corpus the one that fits the files. `replace` drops the rows that it had."""
         path = self._path(name)
-        known = self.preset(name) if path.exists() or name == DEFAULT_CORPUS else None
-        source = Import(files, preset or known)
-        if known and (known.scale, known.ranked) != (source.preset.scale, source.preset.ranked):
-            raise SommelierError(
-                f"The {name} corpus has another scale of scores. Choose a new name."
-            )
-        self.folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(path.with_suffix(".lock")), replacing(path) as draft:
-            old = self.size(name)
-            new = (row for rows in source.rows() for row in rows.to_dict("records"))
-            offered, total = _write_merged(chain(map(json.loads, self._lines(name)), new), draft)
-            with replacing(self._preset_path(name)) as preset_draft:
-                preset_draft.write_text(source.preset.model_dump_json(indent=2), encoding="utf-8")
-        return Imported(total - old, total, source.skipped + Counter(duplicate=offered - total))
-
-    def _lines(self, name: str) -> Iterator[bytes]:
-        if self._path(name).exists():
-            with gzip.open(self._path(name)) as lines:
-                yield from filter(bytes.strip, lines)
-
-    def _path(self, name: str) -> Path:
-        if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,39}", name):
-            raise SommelierError("A corpus name is up to 40 lower-case letters, digits, - or _.")
-        return self.folder / f"{name}{_SUFFIX}"
-
-    def _preset_path(self, name: str) -> Path:
-        return self._path(name).with_name(f"{name}.preset.json")
-
-
-def _write_merged(rows: Iterable[dict[Any, Any]], path: Path) -> tuple[int, int]:
-    """One row for each text, whatever its case and punctuation, with gaps filled from its twins.
-    They meet on disk, which keeps memory flat. Returns how many came and how many stay."""
-
-    def keyed(row: dict[str, Any]) -> tuple[bytes, str]:
-        known = {
-            name: value for name, value in row.items() if value == value and value not in (None, [])
-        }
-        return hashlib.sha256(fold(row["text"]).encode()).digest()[:12], json.dumps(known)
-
-    with (
-        tempfile.TemporaryDirectory(dir=path.parent) as scratch,
-        closing(sqlite3.connect(Path(scratch, "rows"))) as table,
-        gzip.open(path, "wt", compresslevel=3) as file,
-    ):
-        table.execute("CREATE TABLE rows (key BLOB UNIQUE, row TEXT)")
-        merging = "ON CONFLICT DO UPDATE SET row = json_patch(excluded.row, row)"
-        offered = table.executemany(f"INSERT INTO rows VALUES (?, ?) {merging}", map(keyed, rows))
-        file.writelines(
-            f"{row}\n" for (row,) in table.execute("SELECT row FROM rows ORDER BY rowid")
+        source = Import(files, [preset] if preset else self._likely_presets(name, replace))
+        preset = source.preset
+        with self._changing(), closing(Merge(partial(is_taught, preset=preset))) as merge:
+            grows = path.exists() and not replace
+            known = self.preset(name) if grows else WINE if name == DEFAULT_CORPUS else preset
+            if (known.scale, known.ranked) != (preset.scale, preset.ranked):
+                raise SommelierError(
+                    f"The {name} corpus has another scale of scores. Choose a new name."
+                )
+            merge.offer(source.rows())
+            with replacing(self._path(name, _PRESET)) as preset_draft, replacing(path) as draft:
+                with gzip.open(draft, "wt", compresslevel=3) as file:
+                    rows = merge.onto(self._rows(name) if grows else [])
+                    file.writelines(f"{row}\n" for row in rows)
+                preset_draft.write_text(preset.model_dump_json(indent=2), encoding="utf-8")
+        skipped = source.skipped + merge.skipped
+        return Imported(
+            merge.added,
+            merge.corrected,
+            skipped,
+            source.first_skipped,
+            merge.too_short,
+            merge.total,
         )
-        return offered.rowcount, table.execute("SELECT count(*) FROM rows").fetchone()[0]
+
+    def remove(self, name: str) -> None:
+        if not self._path(name).exists():
+            raise SommelierError(f"There is no {name} corpus. To see them: sommelier data list")
+        with self._changing():
+            for suffix in (_ROWS, _PRESET):
+                self._path(name, suffix).unlink(missing_ok=True)
+
+    def sweep(self) -> None:
+        """Clears what a killed import left, unless another is at work or the folder is not ours."""
+        if self.folder.exists():
+            with suppress(OSError), self._lock().acquire(blocking=False):
+                self._clear_leftovers()
+
+    def _likely_presets(self, name: str, replace: bool) -> list[Preset]:
+        fresh = [WINE] if name == DEFAULT_CORPUS else list(PRESETS.values())
+        if not self._path(name).exists():
+            return fresh
+        try:
+            return [self.preset(name), *(fresh if replace else [])]
+        except SommelierError:
+            if replace:
+                return fresh
+            raise
+
+    @contextmanager
+    def _changing(self) -> Iterator[None]:
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            with self._lock():
+                self._clear_leftovers()
+                yield
+        except (OSError, sqlite3.Error) as error:
+            place = self.folder if isinstance(error, OSError) else "the temporary folder (TMPDIR)"
+            raise SommelierError(
+                f"Cannot write in {place}: {getattr(error, 'strerror', None) or error}. "
+                "Check its free space and permissions, and try again."
+            ) from None
+
+    def _lock(self) -> FileLock:
+        return FileLock(self.folder / "corpora.lock")
+
+    def _clear_leftovers(self) -> None:
+        for draft in self.folder.glob(f"*{_PRESET}.draft"):
+            # Rows are put in place just before their preset, so a kill may come between the two.
+            if draft.with_name(draft.name.replace(_PRESET, _ROWS)).exists():
+                draft.unlink()
+            else:
+                draft.replace(draft.with_suffix(""))
+        for draft in self.folder.glob(f"*{_ROWS}.draft"):
+            draft.unlink()
+        for scratch in self.folder.glob("tmp????????/rows"):  # Release 0.2 merged rows in these.
+            shutil.rmtree(scratch.parent)
+
+    def _rows(self, name: str) -> Iterator[Review]:
+        path, preset, row = self._path(name), self.preset(name), None
+        try:
+            with gzip.open(path) as lines:
+                for row in map(json.loads, filter(bytes.strip, lines)):
+                    if not isinstance(row["text"], str) or not isinstance(row["subject"], str):
+                        raise TypeError
+                    if not (preset.ranked or preset.scale.low <= row["score"] <= preset.scale.high):
+                        fault = f"{self._path(name, _PRESET)} is missing, or does not fit {path}"
+                        raise _damaged(fault, name)
+                    yield row
+            if row is None:
+                raise EOFError
+        except EOFError, gzip.BadGzipFile, zlib.error, ValueError, KeyError, TypeError:
+            raise _damaged(f"{path} is damaged", name) from None
+        except OSError as error:
+            raise _damaged(f"{path} cannot be read: {error.strerror}", name) from None
+
+    def _path(self, name: str, suffix: str = _ROWS) -> Path:
+        if not _NAME.fullmatch(name):
+            raise SommelierError("A corpus name is up to 40 lower-case letters, digits, - or _.")
+        return self.folder / f"{name}{suffix}"
+
+
+def _adding_to(name: str) -> str:
+    return "sommelier data add FILE" + ("" if name == DEFAULT_CORPUS else f" --corpus {name}")
+
+
+def _damaged(fault: str, name: str) -> SommelierError:
+    return SommelierError(
+        f"{fault}. Restore it from a backup, or run: {_adding_to(name)} --replace"
+    )
 
 
 def with_one_spelling(rows: pd.DataFrame, preferred: Iterable[str] = ()) -> pd.DataFrame:

@@ -1,11 +1,15 @@
 """Downloads the full wine set, and makes sure that it is the file that it should be."""
 
-import hashlib
 import shutil
 import zipfile
-from http.client import HTTPException
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from urllib.request import urlopen
+
+import pooch
+from filelock import FileLock
 
 from generation.errors import SommelierError
 from training.core.progress import Progress
@@ -16,37 +20,59 @@ _MEMBER = "winemag-data-130k-v2.csv"
 _LARGEST = 500_000_000
 
 
-def fetch(url: str, sha256: str, scratch: Path, progress: Progress) -> Path:
-    """The address may give the table, or a zip archive with the table in it."""
+@contextmanager
+def fetched(url: str, sha256: str, scratch: Path, progress: Progress) -> Iterator[Path]:
+    """The address may give the table, or a zip archive with the table in it. `scratch` is removed
+    afterwards, along with whatever a killed download left in it."""
+    with FileLock(scratch.with_name(f"{scratch.name}.lock")):
+        scratch.mkdir(exist_ok=True)
+        try:
+            table = _download(url, scratch, progress)
+            if (found := pooch.file_hash(str(table))) != sha256.lower():
+                raise SommelierError(f"That is not the expected file: its SHA-256 is {found}.")
+            yield table
+        finally:
+            shutil.rmtree(scratch)
+
+
+def _download(url: str, scratch: Path, progress: Progress) -> Path:
     download, table = scratch / "download", scratch / _MEMBER
     try:
-        _download(url, download, progress)
-        if zipfile.is_zipfile(download):
-            with zipfile.ZipFile(download) as archive:
-                if archive.getinfo(_MEMBER).file_size > _LARGEST:
-                    raise ValueError("it is far larger than the wine set")
-                archive.extract(_MEMBER, scratch)
+        if url.startswith("file:"):
+            shutil.copyfile(Path.from_uri(url), download)
         else:
-            shutil.move(download, table)
-    except (OSError, ValueError, KeyError, HTTPException, zipfile.BadZipFile) as error:
+            get = pooch.HTTPDownloader(progressbar=_Meter(progress), chunk_size=2**20, timeout=60)
+            get(url, str(download), None)
+        if not zipfile.is_zipfile(download):
+            return download.replace(table)
+        with zipfile.ZipFile(download) as archive:
+            _check_size(archive.getinfo(_MEMBER).file_size)
+            return Path(archive.extract(_MEMBER, scratch))
+    except (OSError, ValueError, KeyError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
         raise SommelierError(f"Cannot download the wine set from {url}: {error}") from None
-    with table.open("rb") as file:
-        if (found := hashlib.file_digest(file, "sha256").hexdigest()) != sha256.lower():
-            raise SommelierError(f"That is not the expected file: its SHA-256 is {found}.")
-    return table
 
 
-def _download(url: str, path: Path, progress: Progress) -> None:
-    with urlopen(url, timeout=60) as response, path.open("wb") as file:
-        size = int(response.headers.get("Content-Length", 0))
-        while chunk := response.read(2**20):
-            if file.write(chunk) and max(size, file.tell()) > _LARGEST:
-                raise ValueError("it is far larger than the wine set")
-            progress(
-                "Downloading",
-                min(file.tell() / size, 0.99) if size else 0.0,
-                f"{file.tell() / 1e6:.0f} MB",
-            )
-        if file.tell() < size:
-            raise ValueError("the connection closed early")
-    progress("Downloading", 1.0, "")
+def _check_size(size: int) -> None:
+    if size > _LARGEST:
+        raise ValueError("it is far larger than the wine set")
+
+
+@dataclass
+class _Meter:
+    """What pooch takes for a progress bar. It also stops a download that has no end."""
+
+    progress: Progress
+    total: int = 0
+    done: int = 0
+
+    def update(self, size: int) -> None:
+        self.done += size
+        _check_size(max(self.total, self.done))
+        share = min(self.done / self.total, 0.99) if self.total else 0.0
+        self.progress("Downloading", share, f"{self.done / 1e6:.0f} MB")
+
+    def reset(self) -> None:
+        self.done = 0
+
+    def close(self) -> None:
+        self.progress("Downloading", 1.0, "")

@@ -1,158 +1,193 @@
 """From source files to usable rows, by a preset. The others are counted by cause."""
 
-import html
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from itertools import chain, islice
 from pathlib import Path
-
-import numpy as np
-import pandas as pd
+from typing import TYPE_CHECKING, Any
 
 from generation.errors import SommelierError
-from generation.text.words import tidy
+from generation.text.lines import LONGEST_LINE, name_of
+from training.data.cells import cell_text, plain_number, without_markup, written_score
 from training.data.excerpts import as_taught
-from training.data.presets import PRESETS, Preset, recognised
-from training.data.tables import read_table
+from training.data.frames import as_frame
+from training.data.presets import Preset
+from training.data.tables.reader import read_table
+from training.data.tables.rows import Row, Wanted
 
-_THOUSANDS = r"[1-9]\d{0,2}(?:,\d{3})+(?:\.\d*)?"
-_TAG = re.compile(r"</?(?:a|b|br|div|i|img|input|p|span)\b[^<>]{0,2000}>", re.IGNORECASE)
+if TYPE_CHECKING:
+    import pandas as pd
+
+type Review = dict[str, Any]
+"""A corpus's row. A column that the source has, but left empty, holds None."""
+
+_ROLES = ("text", "score", "subject", "author", "origin")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:,\d{3})+(?:\.\d*)?")
+_ROWS_THAT_SHOW_THE_COLUMNS = 2000
+
+
+class _UnusableError(Exception):
+    """Its message is the cause, worded to follow "a row with"."""
+
+
+@dataclass(frozen=True)
+class _Source:
+    name: str
+    columns: set[str]
+    rows: Iterator[Row]
 
 
 class Import:
-    def __init__(self, files: Sequence[Path], preset: Preset | None) -> None:
-        """With no preset, the first that fits a file's columns is used."""
+    def __init__(self, files: Sequence[Path], presets: Sequence[Preset]) -> None:
+        """The first of the presets that fits a file's columns is used."""
         self.skipped: Counter[str] = Counter()
-        self._files, choices = [], [preset] if preset else list(PRESETS.values())
-        wanted = [p.required for p in choices] + [[p.join, *p.keep] for p in choices if p.join]
-        for file in files:
-            tables = read_table(file, wanted)
-            if (first := next(tables, None)) is None:
-                raise SommelierError(f"{file} has no usable rows: it is empty.")
-            self._files.append((file, first, tables))
-        fitting = (recognised(first.columns) for _, first, _ in self._files)
-        if not (preset := preset or next(filter(None, fitting), None)):
+        self.first_skipped: dict[str, str] = {}
+        """For each cause, where to find a row that had it."""
+        wanted = Wanted(
+            [p.required for p in presets] + [[p.join, *p.keep] for p in presets if p.join],
+            {preset.score for preset in presets},
+        )
+        self._sources = [_opened(file, wanted) for file in files]
+        fitting = (p for s in self._sources for p in presets if s.columns >= set(p.required))
+        if not (preset := presets[0] if len(presets) == 1 else next(fitting, None)):
             raise SommelierError(
                 "No preset fits those columns. Map them in bot.toml, under [corpora]."
             )
         self.preset = preset
+        self._score = lru_cache(maxsize=4096)(self._read_score)
+        self._joined = self._read_second_table() if preset.join else None
 
-    def rows(self) -> Iterator[pd.DataFrame]:
+    def rows(self) -> Iterator[Review]:
         """Once only."""
-        preset, joined = self.preset, self._joined()
-        for file, first, others in self._files:
-            needed = [*preset.required, *preset.insists_on, *([] if preset.join else preset.keep)]
-            _require(needed, file, first)
-            causes, kept = Counter[str](), 0
-            for table in chain([first], others):
-                rows = _usable(table, preset, joined, causes)
-                kept += len(rows)
-                yield rows
-            if not kept:
-                why = "; ".join(f"{count} with {cause}" for cause, count in (+causes).items())
-                raise SommelierError(f"{file} has no usable rows: {why or 'it is empty'}.")
-            self.skipped += causes
-
-    def _joined(self) -> dict[str, bool] | None:
-        """For each key of the second table, whether it is to be kept. Takes that table's files."""
         preset = self.preset
-        if not preset.join:
-            return None
-        seconds = [entry for entry in self._files if preset.text not in entry[1]]
-        self._files = [entry for entry in self._files if preset.text in entry[1]]
-        if not (seconds and self._files):
-            raise SommelierError(f"Give the texts and the table that {preset.join} joins them to.")
-        joined: dict[str, bool] = {}
-        for file, first, others in seconds:
-            _require([preset.join, *preset.keep], file, first)
-            for table in chain([first], others):
-                joined.update(
-                    zip(_column(table, preset.join), _is_kept(table, preset), strict=True)
-                )
+        for source in self._sources:
+            own = [] if preset.join else preset.keep
+            _require([*preset.required, *preset.named_columns, *own], source)
+            causes, firsts, kept = Counter[str](), dict[str, str](), 0
+            for row in source.rows:
+                try:
+                    yield self._review(row)
+                    kept += 1
+                except _UnusableError as error:
+                    causes[cause := str(error)] += 1
+                    firsts.setdefault(cause, row.place)
+            if not kept:
+                why = (f"{n:,} with {c} ({firsts[c]})" for c, n in causes.items())
+                raise SommelierError(f"{source.name} has no usable rows: {'; '.join(why)}.")
+            self.skipped += causes
+            for cause, place in firsts.items():
+                self.first_skipped.setdefault(cause, f"{place} of {source.name}")
+
+    def _read_second_table(self) -> dict[str | None, bool]:
+        """For each of its keys, whether that is to be kept. Its files leave the sources."""
+        preset, key = self.preset, str(self.preset.join)
+        seconds = [source for source in self._sources if preset.text not in source.columns]
+        self._sources = [source for source in self._sources if preset.text in source.columns]
+        if not (seconds and self._sources):
+            raise SommelierError(f"Give the texts and the table that {key} joins them to.")
+        joined: dict[str | None, bool] = {}
+        for source in seconds:
+            _require([key, *preset.keep], source)
+            for row in source.rows:
+                if name := cell_text(row.cells.get(key)):
+                    joined[name] = joined.get(name) or self._is_kept(row.cells)
         return joined
+
+    def _is_kept(self, cells: dict[str, Any]) -> bool:
+        return all(
+            _any_of(*words).search(cell_text(cells.get(column)) or "")
+            for column, words in self.preset.keep.items()
+        )
+
+    def _review(self, row: Row) -> Review:
+        if row.fault:
+            raise _UnusableError(row.fault)
+        preset = self.preset
+        used = (preset.text, preset.score, preset.subject, preset.author)
+        for column in filter(None, (*used, *preset.origin)):
+            if isinstance(row.cells.get(column), dict | list):
+                raise _UnusableError(f"{column} not plain UTF-8 text")
+        cells = {column: cell_text(value) for column, value in row.cells.items()}
+
+        text = without_markup(cells.get(preset.text) or "")
+        if not any(map(str.isalpha, text)):
+            raise _UnusableError(f"no {preset.text}")
+        if not (subject := cells.get(preset.subject) if preset.subject else preset.noun):
+            raise _UnusableError(f"no {preset.subject}")
+        if (score := self._score(cells.get(preset.score) or "")) is None:
+            span = "" if preset.ranked else f" from {preset.scale.low} to {preset.scale.high}"
+            raise _UnusableError(f"{preset.score} not a number{span}")
+        self._apply_filters(cells, text, score)
+
+        review: Review = {
+            f"source_{column}" if column in _ROLES else column: value
+            for column, value in cells.items()
+            if column not in used
+        }
+        review |= {"text": text, "subject": subject, "score": score}
+        if preset.author in cells:
+            review["author"] = cells[preset.author]
+        if places := [cells[column] for column in preset.origin if column in cells]:
+            named = (place for place in places if place and not preset.vague_origin.search(place))
+            review["origin"] = list(dict.fromkeys(named)) or None
+        return review
+
+    def _apply_filters(self, cells: dict[str, str | None], text: str, score: float) -> None:
+        preset, joined = self.preset, self._joined
+        kept = self._is_kept(cells) if joined is None else joined.get(cells.get(str(preset.join)))
+        if kept is None:
+            raise _UnusableError(f"{preset.join} not in the other table")
+        if not kept:
+            raise _UnusableError(f"other {' or '.join(preset.keep)}")
+        if preset.scores and score not in preset.scores:
+            raise _UnusableError(f"other {preset.score}")
+        if len(text) < preset.shortest:
+            raise _UnusableError(f"{preset.text} under {preset.shortest} characters")
+        if len(text) > preset.longest:
+            raise _UnusableError(f"{preset.text} over {preset.longest} characters")
+
+    def _read_score(self, text: str) -> float | None:
+        preset = self.preset
+        if preset.ranked and _THOUSANDS.fullmatch(text):
+            raise SommelierError(
+                f"{preset.score} has {text}, whose comma may mark thousands or decimals. "
+                "Save the numbers with no thousands separator, and with a decimal point."
+            )
+        if preset.ranked:
+            return plain_number(text)
+        score = written_score(text, preset.scale)
+        return int(score) if score is not None and score.is_integer() else score
 
 
 def read_rows(file: Path, preset: Preset) -> pd.DataFrame:
     """One file by itself, as training would see it."""
     alone = preset.model_copy(update={"join": None, "keep": {}}) if preset.join else preset
-    rows = pd.concat(Import([file], alone).rows(), ignore_index=True)
-    return as_taught(on_the_scale(rows, preset), preset)
+    return as_taught(as_frame(Import([file], [alone]).rows(), preset), preset)
 
 
-def on_the_scale(rows: pd.DataFrame, preset: Preset) -> pd.DataFrame:
-    if not preset.ranked:
-        return rows
-    steps = np.ceil(rows["score"].rank(pct=True) * (preset.scale.high - preset.scale.low + 1))
-    return rows.assign(score=steps.astype(int) + preset.scale.low - 1)
+def _opened(file: Path, wanted: Wanted) -> _Source:
+    rows, top, columns = read_table(file, wanted), [], set[str]()
+    size = 0
+    # In JSON, a row has only the columns for which it has a value.
+    for row in islice(rows, _ROWS_THAT_SHOW_THE_COLUMNS):
+        top.append(row)
+        columns.update(row.cells)
+        if (size := size + len(str(row.cells))) > 2 * LONGEST_LINE:
+            break
+    if not top:
+        raise SommelierError(f"{name_of(file)} has no usable rows: it is empty.")
+    return _Source(name_of(file), columns, chain(top, rows))
 
 
-def _require(columns: Sequence[str], file: Path, table: pd.DataFrame) -> None:
-    if missing := [column for column in dict.fromkeys(columns) if column not in table]:
-        raise SommelierError(f"{file} lacks the columns {', '.join(missing)}.")
+def _require(columns: Sequence[str], source: _Source) -> None:
+    missing = [column for column in dict.fromkeys(columns) if column not in source.columns]
+    if missing and source.columns:  # With none, its rows are broken, and will be counted as such.
+        raise SommelierError(f"{source.name} lacks the columns {', '.join(missing)}.")
 
 
-def _column(table: pd.DataFrame, name: str | None) -> pd.Series[str]:
-    return table.reindex(columns=[name]).iloc[:, 0].astype("str")
-
-
-def _is_kept(table: pd.DataFrame, preset: Preset) -> pd.Series[bool]:
-    kept = pd.Series(True, table.index)
-    for column, words in preset.keep.items():
-        any_word = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, words))})(?!\w)", re.IGNORECASE)
-        kept &= _column(table, column).fillna("").map(any_word.search).notna()
-    return kept
-
-
-def _usable(
-    table: pd.DataFrame, preset: Preset, joined: dict[str, bool] | None, causes: Counter[str]
-) -> pd.DataFrame:
-    rows = _mapped(table, preset)
-    low, high, length = preset.scale.low, preset.scale.high, rows["text"].str.len()
-    faults = {
-        f"no {preset.text}": ~rows["text"].fillna("").map(lambda text: any(map(str.isalpha, text))),
-        f"no {preset.subject}": rows["subject"].isna(),
-        f"{preset.score} not a number": ~rows["score"].abs().lt(float("inf")) & preset.ranked,
-        f"{preset.score} not a number from {low} to {high}": ~rows["score"].between(low, high)
-        & (not preset.ranked),
-    }
-    kept = (
-        _is_kept(table, preset) if joined is None else _column(table, preset.join).map(joined.get)
-    )
-    faults[f"{preset.join} not in the other table"] = kept.isna()
-    faults[f"other {' or '.join(preset.keep)}"] = kept.eq(False)
-    faults[f"other {preset.score}"] = ~rows["score"].isin(preset.scores) & bool(preset.scores)
-    faults[f"{preset.text} under {preset.shortest} characters"] = length < preset.shortest
-    faults[f"{preset.text} over {preset.longest} characters"] = length > preset.longest
-    usable = pd.Series(True, index=rows.index)
-    for cause, faulty in faults.items():
-        causes[cause] += int((faulty & usable).sum())
-        usable &= ~faulty
-    rows = rows[usable]
-    return rows if preset.ranked else rows.assign(score=rows["score"].round().astype(int))
-
-
-def _mapped(table: pd.DataFrame, preset: Preset) -> pd.DataFrame:
-    used = [preset.text, preset.score, preset.subject, preset.author]
-    scores = _column(table, preset.score)
-    if preset.ranked and (unclear := scores[scores.str.fullmatch(_THOUSANDS)]).size:
-        raise SommelierError(
-            f"{preset.score} has {unclear.iloc[0]}, whose comma may mark thousands or decimals. "
-            "Save the numbers with no thousands separator, and with a decimal point."
-        )
-    vague = preset.vague_origin
-    origins = [
-        list(dict.fromkeys(place for place in path if pd.notna(place) and not vague.search(place)))
-        for path in table.reindex(columns=preset.origin).to_numpy()
-    ]
-    return table.drop(columns=list(filter(None, used)), errors="ignore").assign(
-        text=_column(table, preset.text).map(_without_markup, na_action="ignore").astype("str"),
-        subject=_column(table, preset.subject) if preset.subject else preset.noun,
-        author=_column(table, preset.author),
-        score=pd.to_numeric(scores.str.replace(",", "."), errors="coerce"),
-        origin=pd.Series(origins, table.index, object),
-    )
-
-
-def _without_markup(text: str) -> str:
-    return tidy(html.unescape(_TAG.sub(" ", text))) if "<" in text or "&" in text else text
+@cache
+def _any_of(*words: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, words))})(?!\w)", re.IGNORECASE)

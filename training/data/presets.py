@@ -2,16 +2,24 @@
 
 import re
 import tomllib
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from importlib.resources import files
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    AliasChoices,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
 
 from generation.artifacts.catalogue import Scale, Style
 from generation.errors import SommelierError
 from generation.wine.corpus import DEFAULT_CORPUS
-from training.data.tables import column_name
+from training.data.tables.rows import column_name
 
 
 class FamilyHint(BaseModel):
@@ -52,8 +60,11 @@ class Preset(BaseModel):
     """Columns that, with the subject and origin, `FamilyHint.label` is matched against."""
     families: dict[str, FamilyHint] = {}
     """The first that matches wins."""
-    insists_on: list[str] = []
-    """Optional columns that the mapping itself names, and that may therefore be misspelt."""
+    named_columns: list[str] = Field(
+        default=[], validation_alias=AliasChoices("named_columns", "insists_on")
+    )
+    """Optional columns that the mapping itself names. A file must have them, or a misspelling
+    would go unnoticed. Release 0.2 stored them under the second name."""
 
     join: str | None = None
     """A column that the texts share with a second table, which has the `keep` columns."""
@@ -148,10 +159,4 @@ def configured(mapping: Mapping[str, Any], corpus: str) -> Preset:
         fault = error.errors()[0]
         raise SommelierError(f"corpora.{corpus}.{fault['loc'][0]}: {fault['msg']}") from None
     named = [preset.author] * ("author" in changes) + [*preset.origin] * ("origin" in changes)
-    return preset.model_copy(update={"insists_on": list(filter(None, named))})
-
-
-def recognised(columns: Collection[str]) -> Preset | None:
-    return next(
-        (preset for preset in PRESETS.values() if set(preset.required) <= set(columns)), None
-    )
+    return preset.model_copy(update={"named_columns": list(filter(None, named))})

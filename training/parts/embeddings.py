@@ -1,5 +1,6 @@
 """Pretrained vectors for whole words: GPT-2's, or those of a GloVe file."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,6 +10,10 @@ from torch import Tensor
 
 from generation.engines.gpt2.base import load_tokenizer
 from generation.errors import SommelierError
+from generation.text.lines import read_lines
+from generation.text.words import tidy
+
+_WIDEST = 4096
 
 
 def from_gpt2(words: Sequence[str], base: Path) -> Tensor:
@@ -22,21 +27,31 @@ def from_gpt2(words: Sequence[str], base: Path) -> Tensor:
 
 def from_glove(words: Sequence[str], path: Path) -> Tensor:
     """Each line has a word and its numbers. A word that the file lacks gets zeros."""
-    wanted, found = set(words), {}
-    try:
-        with path.open(encoding="utf-8-sig") as lines:
-            for line in lines:
-                word, *rest = line.split(maxsplit=1) or [""]
-                numbers = "".join(rest).split() if word in wanted else []
-                # word2vec's header has one number, and a few of GloVe's words have spaces.
-                if len(numbers) > 1 and numbers[0][-1].isdigit():
-                    found[word] = torch.tensor(list(map(float, numbers)))
-        if not found:
-            raise ValueError("it has none of the corpus's words")
-        nothing = torch.zeros_like(next(iter(found.values())))
-        return torch.stack([found.get(word, nothing) for word in words])
-    except (ValueError, RuntimeError) as error:
-        raise SommelierError(f"{path} is not a GloVe text file: {error}") from None
+    wanted, found, width = set(words), dict[str, Tensor](), 0
+    for number, line in read_lines(path):
+        word = tidy(line.split(maxsplit=1)[0])
+        if width and (word not in wanted or word in found):
+            continue
+        fields = line.split()[1:]
+        if not width and len(fields) < 2:  # This is word2vec's header.
+            continue
+        width = width or len(fields)
+        if len(fields) > width and not re.fullmatch(r"[-+]?\d*\.?\d+(e-?\d+)?", fields[0]):
+            continue  # A few of GloVe's words have spaces in them.
+        try:
+            vector = torch.tensor(list(map(float, fields)))
+            if len(vector) != width or width > _WIDEST or not vector.isfinite().all():
+                raise ValueError
+        except ValueError:
+            raise SommelierError(
+                f"{path} is not a GloVe text file: line {number:,} is not a word and "
+                f"{min(width, _WIDEST):,} numbers."
+            ) from None
+        if word in wanted:
+            found[word] = vector
+    if not found:
+        raise SommelierError(f"{path} is not a GloVe text file: it has none of the corpus's words.")
+    return torch.stack([found.get(word, torch.zeros(width)) for word in words])
 
 
 def narrowed(vectors: Tensor, width: int) -> Tensor:

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from generation.errors import SommelierError
 from tests.support.cellar import kaggle_rows
-from training.data.corpus import Corpora, split
+from training.data.corpus import split
 from training.data.excerpts import as_taught
 from training.data.presets import PRESETS, WINE, configured
 
@@ -23,22 +23,6 @@ HEADER = "description,points,variety\n"
 def saved_by(write, **options):
     write(file := io.BytesIO(), **options)
     return file.getvalue()
-
-
-@pytest.fixture
-def corpora(tmp_path):
-    return Corpora(tmp_path / "corpora")
-
-
-@pytest.fixture
-def add(corpora, tmp_path):
-    def add_texts(*texts, name="wine", preset=WINE):
-        files = [tmp_path / f"{number}.csv" for number in range(len(texts))]
-        for file, text in zip(files, texts, strict=True):
-            file.write_bytes(text if isinstance(text, bytes) else text.encode())
-        return corpora.add(name, files, preset)
-
-    return add_texts
 
 
 @pytest.mark.parametrize(
@@ -114,7 +98,7 @@ def test_cells_are_cleaned_and_bad_rows_counted(corpora, add):
         ("text,stars\nRipe.,5\n", "description, points, variety"),
         (HEADER, "it is empty"),
         (HEADER + "Ripe.,5,Merlot\n", "1 with points not a number"),
-        (HEADER + "Ripe, dark.,90,Merlot\n", "row 2 has more cells"),
+        (HEADER + "Ripe, dark.,90,Merlot\n", r"more cells than the header \(line 2\)"),
         (HEADER + '"Ripe.,90,Merlot\n', "never closed"),
         ("description,points,Points,variety\nRipe.,90,91,Merlot\n", "two columns named points"),
         ((HEADER + "Ripe.,90,Rosé\n").encode("cp1252"), "not UTF-8"),

@@ -1,0 +1,1 @@
+"""Reads tables as people save them. `reader.read_table` is the way in."""

@@ -1,0 +1,139 @@
+"""CSV with any common separator.
+
+Many programs write quotation marks without escaping them, and a CSV parser then takes every row up
+to the next mark for one cell. So `csv` reads each record strictly, and where it fails, or has
+swallowed whole rows, the line is read by itself with its marks as text.
+"""
+
+import csv
+import re
+from collections import deque
+from collections.abc import Iterator
+from itertools import islice
+from typing import IO
+
+from generation.text.lines import LONGEST_LINE, numbered_lines
+from training.data.tables.limits import MOST_COLUMNS
+from training.data.tables.rows import ROWS_ABOVE_HEADER, Cells, Header, Row, Wanted, rows_under
+
+_SEPARATORS = ",;\t|"
+_MOST_LINES_IN_A_ROW = 1000
+_UNPAIRED = "a quotation mark that is never closed, or not doubled"
+
+csv.field_size_limit(2 * LONGEST_LINE)
+
+
+def read_delimited(text: IO[str], wanted: Wanted) -> Iterator[Row]:
+    lines = _Lines(text)
+    for _ in range(ROWS_ABOVE_HEADER):
+        for separator in _SEPARATORS:
+            for cells in _ways_to_read_header(lines, separator):
+                if wanted.is_header(cells):
+                    header = Header(cells, wanted)
+                    lines.drop(len(lines.taken))
+                    return rows_under(header, _records(lines, separator, header), wanted)
+        lines.drop(1)
+    raise ValueError(f"it does not start like JSON, and no header row has the columns {wanted}")
+
+
+class _Lines:
+    """A file's lines. Those of the current record can be read again, until they are dropped."""
+
+    def __init__(self, text: IO[str]) -> None:
+        self._source = numbered_lines(text)
+        self._ahead: deque[str] = deque()
+        self.number = 1
+        self.taken: list[str] = []
+
+    def record(self) -> Iterator[str]:
+        """From the current record's first line, for as long as one row can be."""
+        self.drop(0)
+        size = 0
+        while size <= LONGEST_LINE and len(self.taken) < _MOST_LINES_IN_A_ROW:
+            line = self._ahead.popleft() if self._ahead else next(self._source, (0, ""))[1]
+            if not line:
+                return
+            size += len(line)
+            self.taken.append(line)
+            yield line
+
+    def drop(self, count: int) -> None:
+        self.number += count
+        self._ahead.extendleft(reversed(self.taken[count:]))
+        self.taken = []
+
+
+def _ways_to_read_header(lines: _Lines, separator: str) -> Iterator[list[str]]:
+    yield _alone(next(lines.record(), ""), separator)
+    # A column's name may have a line break in it.
+    if (cells := _strictly(lines, separator)) and len(lines.taken) > 1:
+        yield cells
+
+
+def _records(lines: _Lines, separator: str, header: Header) -> Iterator[Cells]:
+    def is_row(line: str) -> bool:
+        return header.fits(_alone(line, separator))
+
+    while (cells := _strictly(lines, separator)) is not None or lines.taken:
+        first, *others = lines.taken
+        place, width, used = f"line {lines.number:,}", len(header.names), 1
+        if cells is not None and not others:
+            plain = first.rstrip("\n").split(separator) if len(cells) < width else cells
+            yield place, plain if len(plain) == width and header.fits(plain) else cells
+        elif cells is not None and not _has_swallowed_rows(lines.taken, separator, header):
+            used += len(others)
+            yield place, cells
+        elif len(alone := _alone(first, separator)) < width and not header.fits(alone):
+            used += _rest_of_broken_cell(lines, separator, header)
+            yield place, _UNPAIRED
+        elif separator != "\t" and _is_open(first) and not any(map(is_row, others)):
+            # Whatever writes CSV closes its quotes, so this cell was cut short.
+            used += _rest_of_broken_cell(lines, separator, header)
+            yield place, _UNPAIRED
+        else:
+            yield place, alone
+        lines.drop(used)
+
+
+def _strictly(lines: _Lines, separator: str) -> list[str] | None:
+    reader = csv.reader(lines.record(), delimiter=separator, skipinitialspace=True, strict=True)
+    try:
+        return next(reader, None)
+    except csv.Error:
+        return None
+
+
+def _alone(line: str, separator: str) -> list[str]:
+    """Only quotation marks that enclose a whole cell are taken for quoting."""
+    gap = re.escape(separator)
+    cells = re.finditer(
+        rf'(?: *+"((?:[^"]|"")*+)" *|([^{gap}]*)){gap}', line.rstrip("\n") + separator
+    )
+    return [
+        cell[2] if cell[1] is None else cell[1].replace('""', '"')
+        for cell in islice(cells, MOST_COLUMNS + 1)
+    ]
+
+
+def _is_open(line: str) -> bool:
+    return line.count('"') % 2 == 1
+
+
+def _has_swallowed_rows(taken: list[str], separator: str, header: Header) -> bool:
+    """Whether what was parsed as one record is better explained as a row on each line."""
+    first, *others = (_alone(line, separator) for line in taken)
+    whole = sum(len(cells) == len(header.names) and header.fits(cells) for cells in others)
+    if header.fits(first):
+        return whole > 0
+    return len(first) == len(header.names) and whole > 1 and whole == sum(map(any, others))
+
+
+def _rest_of_broken_cell(lines: _Lines, separator: str, header: Header) -> int:
+    """How many more lines belong to it, so that its last one does not pass for a row."""
+    closing = re.compile(rf'" *(?:{re.escape(separator)}|$)')
+    for count, line in enumerate(islice(lines.record(), 1, None), start=1):
+        if _is_open(line) and closing.search(line):
+            return count
+        if header.fits(_alone(line, separator)):
+            return 0
+    return len(lines.taken) - 1
