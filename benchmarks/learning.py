@@ -35,8 +35,8 @@ from training.data.importing import read_rows
 from training.data.presets import WINE
 from training.evaluation import measures
 from training.evaluation.judge import Judge
+from training.evaluation.likelihood import loss_on
 from training.evaluation.samples import spread_of_requests, write_all
-from training.gate.decision import loss_on
 
 type Likes = Callable[[str], bool]
 
@@ -188,14 +188,14 @@ def _latency(scratch: Path, first: list[Review]) -> Table:
             time.sleep(1)
         return statistics.median(times)
 
-    usual, retraining = median_seconds(), trial.start_retrain()
+    idle, retraining = median_seconds(), trial.start_retrain()
     time.sleep(30)  # into the fine-tuning
     during = median_seconds()
     if retraining.poll() is not None:
         raise RuntimeError("The retrain ended too soon to be measured against.")
     retraining.terminate()
     retraining.communicate()
-    return [{"usual seconds": usual, "during a retrain": during, "times": during / usual}]
+    return [{"idle seconds": idle, "during a retrain": during, "times": during / idle}]
 
 
 def main(
@@ -208,13 +208,15 @@ def main(
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         house = Trial(scratch).model
-        usual = _pour(house, _FOR_THE_HOUSE, 100)
-        first, few = usual[:_RATED], _until_a_few_are_liked(usual, "spice")
-        print_rows([{"model": house.version} | _figures(house, usual, real)], as_json=False)
+        baseline = _pour(house, _FOR_THE_HOUSE, 100)
+        first, few = baseline[:_RATED], _until_a_few_are_liked(baseline, "spice")
+        print_rows([{"model": house.version} | _figures(house, baseline, real)], as_json=False)
         tables: dict[str, Callable[[], Table]] = {
-            **{taste: partial(_learn, scratch, usual, real, taste, 1, False) for taste in TASTES},
-            "rounds": partial(_learn, scratch, usual, real, "minerals", 3, False),
-            "noisy": partial(_learn, scratch, usual, real, "minerals", 1, True),
+            **{
+                taste: partial(_learn, scratch, baseline, real, taste, 1, False) for taste in TASTES
+            },
+            "rounds": partial(_learn, scratch, baseline, real, "minerals", 3, False),
+            "noisy": partial(_learn, scratch, baseline, real, "minerals", 1, True),
             "few": partial(_learn, scratch, few, real, "spice", 1, False),
             "resist": partial(_resist, scratch, first),
             "latency": partial(_latency, scratch, first),

@@ -18,8 +18,8 @@ from generation.artifacts.folder import HOUSE, ModelFolder
 from generation.options import NO_SHORTCUTS, PUBLISHED_SENTIMENT, Options
 from generation.writer.writer import Writer
 from training.evaluation.judge import Judge
+from training.evaluation.likelihood import loss_on
 from training.evaluation.samples import spread_of_requests, write_all
-from training.gate.decision import loss_on
 
 
 def main(pairs: Annotated[int, typer.Option(min=2)] = 8) -> None:

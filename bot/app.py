@@ -19,17 +19,16 @@ from bot.commands.router import Router
 from bot.config import Access, Settings
 from bot.delivery.dispatch import Dispatcher
 from bot.delivery.readback import ReadBack
+from bot.learning.registry import ModelRegistry
 from bot.learning.retraining import Retraining
 from bot.ops.logs import describe
 from bot.ops.monitoring import monitored
 from bot.store.database import flush_log, only_bot, open_database
-from bot.store.models import ActiveModel
 from bot.store.people import Pseudonyms
 from bot.store.queue import Queue
 from bot.store.votes import Votes
 from bot.worker.local import connect_worker
 from generation.errors import SommelierError
-from generation.wine.corpus import DEFAULT_CORPUS
 
 log = logging.getLogger(__name__)
 
@@ -59,12 +58,10 @@ async def assemble(settings: Settings, stack: AsyncExitStack) -> Parts:
     votes = Votes(database, people, access.blocked_users)
     stack.push_async_callback(_settle, votes)
     dispatcher = Dispatcher(queue, votes, worker, settings.worker.requests_at_once)
-    commands = Commands(
-        database, people, queue, votes, ActiveModel(database, DEFAULT_CORPUS), worker
-    )
+    commands = Commands(database, people, queue, votes, worker)
     if settings.monitoring.port:
         await stack.enter_async_context(monitored(settings.monitoring, database, worker))
-    retraining = Retraining(settings, database, worker)
+    retraining = Retraining(settings, database, worker, await ModelRegistry.open(database, worker))
     admin = Admin(retraining, database, worker, access)
     stack.callback(admin.close)
     router = Router(commands, admin, queue, dispatcher, access)

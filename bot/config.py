@@ -46,6 +46,8 @@ class Access(_Section):
 
 class Learning(_Section):
     retrain_after_votes: int | None = Field(None, ge=1)
+    mood_margin: float = Field(3, ge=1, le=50)
+    """In points."""
 
 
 class WorkerSettings(_Section):
@@ -147,6 +149,7 @@ class Settings(BaseSettings):
         return {
             "SOMMELIER_HOME": str(self.home),
             "SOMMELIER_WRITING": self.writing.model_dump_json(),
+            "SOMMELIER_LEARNING": self.learning.model_dump_json(),
             "SOMMELIER_MONITORING__JSON_LOGS": str(self.monitoring.json_logs),
         }
 

@@ -31,6 +31,8 @@ def away_from_real_settings(tmp_path_factory, pytestconfig):
             if name.startswith(("SOMMELIER_", "SLACK_", "DISCORD_")):
                 patch.delenv(name)
         patch.setenv("SOMMELIER_HOME", str(tmp_path_factory.mktemp("unused-home")))
+        # So wide that one batch settles the gate, whatever its luck. test_gate has the real margin.
+        patch.setenv("SOMMELIER_LEARNING__MOOD_MARGIN", "25")
         # A deprecation fails a test in a child process too.
         patch.setenv("PYTHONWARNINGS", ",".join(pytestconfig.getini("filterwarnings")))
         patch.chdir(tmp_path_factory.mktemp("working-folder"))
@@ -55,7 +57,7 @@ def corpus(tmp_path_factory):
 @pytest.fixture(scope="session")
 def tiny_model(tmp_path_factory, tiny_base, corpus):
     folder = tmp_path_factory.mktemp("tiny-model")
-    recipe = Recipe("wine", WINE, Schedule(passes=6), str(tiny_base), starters=300)
+    recipe = Recipe("wine", WINE, Schedule(passes=6), str(tiny_base), synthetic=300)
     return train(corpus, recipe, ModelStore(folder), folder / "runs", lambda *_: None)
 
 

@@ -91,7 +91,6 @@ def list_corpora(context: typer.Context, as_json: AsJson = False, config: Config
     from training.data.corpus import Corpora
 
     corpora, failed = Corpora(settings_for(context, config).corpus_folder), False
-    corpora.sweep()
     for name in corpora.names():
         try:
             size = corpora.size(name)

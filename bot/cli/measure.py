@@ -1,27 +1,12 @@
 """Commands that measure a model, and show what there is to see."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
-from bot.cli.shared import (
-    AsJson,
-    Config,
-    Corpus,
-    ProgressBars,
-    active_model,
-    print_rows,
-    serving,
-    settings_for,
-    with_database,
-)
-from generation.errors import SommelierError
+from bot.cli.shared import AsJson, Config, Corpus, ProgressBars, print_rows, settings_for
 from generation.wine.corpus import DEFAULT_CORPUS
-
-if TYPE_CHECKING:
-    from bot.config import Settings
-    from generation.artifacts.folder import ModelFolder
 
 app = typer.Typer()
 
@@ -42,23 +27,11 @@ def evaluate(
     config: Config = None,
 ) -> None:
     """Measure a model. Comparisons with real reviews need its corpus."""
-    import json
-
-    from training.data.corpus import Corpora
-    from training.evaluation.real import RealReviews
-    from training.evaluation.tables import Evaluation
+    from bot.learning import measuring
 
     settings = settings_for(context, config)
-    model, corpora = _model(settings, version), Corpora(settings.corpus_folder)
-    corpus = model.manifest.corpus
-    has_corpus = test or corpus in corpora.names()
-    real = RealReviews(corpora.load(corpus), test, corpora.preset(corpus)) if has_corpus else None
-    evaluation = Evaluation(model, settings.writing.options(), requests, ProgressBars())
-    print_rows(evaluation.quality(real), as_json)
-    if ablation:
-        print_rows(rows := evaluation.ablation(), as_json)
-        _ablation_file(settings, model).parent.mkdir(exist_ok=True)
-        _ablation_file(settings, model).write_text(json.dumps(rows))
+    for table in measuring.evaluate(settings, version, test, requests, ablation, ProgressBars()):
+        print_rows(table, as_json)
 
 
 @app.command()
@@ -75,23 +48,13 @@ def compare(
     config: Config = None,
 ) -> None:
     """Compare a model's writers, or its critic with two baselines, which needs the corpus."""
-    from training.data.corpus import Corpora, train_and_validation
-    from training.data.importing import read_rows
-    from training.evaluation.critics import compare_critics
-    from training.evaluation.writers import compare_writers
+    from bot.learning.measuring import compare_critics, compare_writers
 
     settings = settings_for(context, config)
-    model, corpora = _model(settings, version), Corpora(settings.corpus_folder)
     if what == "writers":
-        table = compare_writers(model, settings.writing.options(), requests, ProgressBars())
+        print_rows(compare_writers(settings, version, requests, ProgressBars()), as_json)
     else:
-        preset = corpora.preset(corpus := model.manifest.corpus)
-        rows, held_back = train_and_validation(corpora.load(corpus), preset)
-        unseen = read_rows(test, preset) if test else held_back
-        if unseen.empty or len(rows) < 100:
-            raise SommelierError("That takes a corpus of a few hundred rows.")
-        table = compare_critics(model, rows, unseen, glove, ProgressBars())
-    print_rows(table, as_json)
+        print_rows(compare_critics(settings, version, test, glove, ProgressBars()), as_json)
 
 
 @app.command()
@@ -104,29 +67,11 @@ def report(
     config: Config = None,
 ) -> None:
     """Write one HTML page about a corpus, its active model, and the votes."""
-    import json
-
-    from bot.store.standings import votes_by_day
-    from training.data.corpus import Corpora
-    from training.report.page import Material, page
+    from bot.learning import measuring
 
     settings = settings_for(context, config)
-    corpora, model = Corpora(settings.corpus_folder), serving(settings).get(corpus)
-    rows = corpora.load(corpus) if corpus in corpora.names() or not model else None
-    measured = _ablation_file(settings, model) if model else None
-    ablation = json.loads(measured.read_bytes()) if measured and measured.exists() else []
-    votes = with_database(settings, votes_by_day)
-    html = page(Material(corpus, corpora.preset(corpus), rows, model, ablation, votes))
     if str(output) == "-":
-        print(html)
+        print(measuring.report(settings, corpus))
     else:
-        output.write_text(html, encoding="utf-8")
+        measuring.write_report(settings, corpus, output)
         print(f"Wrote {output}")
-
-
-def _model(settings: Settings, version: str | None) -> ModelFolder:
-    return settings.model_store.open(version) if version else active_model(settings)
-
-
-def _ablation_file(settings: Settings, model: ModelFolder) -> Path:
-    return settings.runs / f"ablation-{model.version}.json"

@@ -10,9 +10,6 @@ from generation.wine.corpus import DEFAULT_CORPUS
 if TYPE_CHECKING:
     from sqlalchemy.ext.asyncio import AsyncEngine
 
-    from bot.config import Settings
-    from generation.artifacts.folder import Manifest
-
 app = typer.Typer()
 
 
@@ -20,14 +17,15 @@ app = typer.Typer()
 def models(context: typer.Context, config: Config = None) -> None:
     """List the model versions, oldest first. A star marks each corpus's active one."""
     from bot.commands.admin_replies import model_line
-    from bot.store.models import active_models
+    from bot.learning.registry import open_registry
     from bot.store.standings import tallies_of
 
     settings = settings_for(context, config)
 
     async def show(database: AsyncEngine) -> None:
-        known = await _versions(settings, database)
-        active, tallies = await active_models(database), await tallies_of(database, None)
+        async with open_registry(settings, database) as registry:
+            known, active = await registry.versions(), await registry.active()
+        tallies = await tallies_of(database, None)
         for version, manifest in known.items():
             print(model_line(version, manifest, active.values(), tallies))
 
@@ -42,28 +40,12 @@ def rollback(
     config: Config = None,
 ) -> None:
     """Make another model version active. A running bot switches at its next request."""
-    from bot.learning.rollback import roll_back
+    from bot.learning.registry import open_registry
 
     settings = settings_for(context, config)
 
     async def switch(database: AsyncEngine) -> str:
-        return await roll_back(
-            database, await _versions(settings, database), version, whoami(), corpus
-        )
+        async with open_registry(settings, database) as registry:
+            return await registry.roll_back(version, whoami(), corpus)
 
     print(f"{with_database(settings, switch)} is now active.")
-
-
-async def _versions(settings: Settings, database: AsyncEngine) -> dict[str, Manifest]:
-    """A new house model takes its place in the history first."""
-    from bot.store.models import ActiveModel
-
-    active = ActiveModel(database, DEFAULT_CORPUS)
-    if not settings.worker.url:
-        await active.offer_house(settings.model_store.house.version)
-        return {model.version: model.manifest for model in settings.model_store.all()}
-    from bot.worker.local import connect_worker
-
-    async with connect_worker(settings) as worker:
-        await active.offer_house(await worker.house_model())
-        return await worker.models()

@@ -2,7 +2,7 @@
 
 import random
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING, Annotated
@@ -152,7 +152,7 @@ def _report(error: SommelierError, as_json: bool) -> bool:
 
 
 def _parse_all(
-    models: dict[str, ModelFolder], lines: list[list[str]], count: int, seed: int
+    models: Mapping[str, ModelFolder], lines: list[list[str]], count: int, seed: int
 ) -> Iterator[tuple[str, Request | SommelierError]]:
     """Each with its corpus."""
     from generation.request.parsing.parser import Parser

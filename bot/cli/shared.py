@@ -8,14 +8,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from generation.errors import SommelierError
 from generation.wine.corpus import DEFAULT_CORPUS
 
 if TYPE_CHECKING:
     from sqlalchemy.ext.asyncio import AsyncEngine
 
     from bot.config import Settings
-    from bot.store.models import ActiveModel
+    from bot.learning.local import ServingModels
     from generation.artifacts.folder import ModelFolder
 
 Config = Annotated[
@@ -28,10 +27,12 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object a li
 def settings_for(context: typer.Context, config: Path | None) -> Settings:
     """`--config` may come before or after the command's name."""
     from bot.config import load_settings
+    from bot.ops.leftovers import sweep
     from bot.ops.logs import configure_logging
 
     settings = load_settings(config or context.obj)
     configure_logging(settings.monitoring.json_logs)
+    sweep(settings)
     return settings
 
 
@@ -64,53 +65,23 @@ def whoami() -> str:
 def with_database[Result](
     settings: Settings, use: Callable[[AsyncEngine], Awaitable[Result]]
 ) -> Result:
-    import asyncio
+    from bot.learning import local
 
-    from bot.store.database import open_database
-
-    async def opened() -> Result:
-        async with open_database(settings) as database:
-            return await use(database)
-
-    return asyncio.run(opened())
+    return local.with_database(settings, use)
 
 
-def with_active[Result](
-    settings: Settings,
-    use: Callable[[ActiveModel], Awaitable[Result]],
-    corpus: str = DEFAULT_CORPUS,
-) -> Result:
-    from bot.store.models import ActiveModel
+def serving(settings: Settings) -> ServingModels:
+    from bot.learning.local import ServingModels
 
-    return with_database(settings, lambda database: use(ActiveModel(database, corpus)))
-
-
-def serving(settings: Settings) -> dict[str, ModelFolder]:
-    """The active model of each corpus that has one."""
-    from bot.store.models import ActiveModel, active_models
-
-    model_store = settings.model_store
-    house = model_store.house.version
-
-    async def look_up(database: AsyncEngine) -> dict[str, str]:
-        if not settings.worker.url:  # a worker elsewhere may have another house model
-            await ActiveModel(database, DEFAULT_CORPUS).offer_house(house)
-        return {DEFAULT_CORPUS: house} | await active_models(database)
-
-    return {
-        corpus: model_store.open(model)
-        for corpus, model in with_database(settings, look_up).items()
-    }
+    return ServingModels(settings)
 
 
 def active_model(settings: Settings, corpus: str = DEFAULT_CORPUS) -> ModelFolder:
-    if not (model := serving(settings).get(corpus)):
-        raise SommelierError(f"There is no {corpus} model. Run: sommelier train --corpus {corpus}")
-    return model
+    return serving(settings).active(corpus)
 
 
 class ProgressBars:
-    """A `training.progress.Progress` that draws one bar for each stage, on standard error."""
+    """A `training.core.progress.Progress` that draws one bar for each stage, on standard error."""
 
     def __init__(self) -> None:
         self._stage = ""

@@ -9,15 +9,11 @@ from bot.cli.shared import (
     Config,
     Corpus,
     ProgressBars,
-    active_model,
     print_json,
-    serving,
     settings_for,
     whoami,
-    with_active,
     with_database,
 )
-from generation.errors import SommelierError
 from generation.wine.corpus import DEFAULT_CORPUS
 
 app = typer.Typer()
@@ -44,9 +40,10 @@ def train(
     base: Annotated[
         str | None, typer.Option(help="Start from this GPT-2: a hub name or a folder.")
     ] = None,
-    starters: Annotated[
+    synthetic: Annotated[
         int,
         typer.Option(
+            "--starters",
             min=0,
             help="Count the Markov chain from this many reviews that the model writes, "
             "so that its folder holds no text from the corpus.",
@@ -61,57 +58,21 @@ def train(
     config: Config = None,
 ) -> None:
     """Train a model on a corpus. If stopped, run it again to resume."""
-    import pandas as pd
-
     from bot.commands.admin import ADMIN_WORDS
     from bot.commands.handlers import WORDS
-    from generation.request.parsing.parser import Parser
-    from training.data.corpus import Corpora, train_and_validation
+    from bot.learning.training import TrainingOptions, train_model
 
-    if (base or starters) and engine != "gpt2":
-        raise SommelierError("--base and --starters are for the gpt2 engine.")
-    if (author or without_names) and engine not in ("lstm", "seq2seq"):
-        raise SommelierError("--author and --without-names are for --engine lstm or seq2seq.")
-    settings = settings_for(context, config)
-    corpora, progress = Corpora(settings.corpus_folder), ProgressBars()
-    rows, preset = (
-        pd.DataFrame() if engine == "names" else corpora.load(corpus),
-        corpora.preset(corpus),
+    options = TrainingOptions(
+        engine, passes, minutes, fresh, base, synthetic, author, without_names
     )
-    active = serving(settings).get(corpus)
-    if not active and (
-        corpus in (*WORDS, *ADMIN_WORDS) or Parser(active_model(settings).lexicon).knows(corpus)
-    ):
-        raise SommelierError(f"“{corpus}” already means something in a request. Use another name.")
-
-    from generation.artifacts.folder import ModelFolder
-    from training.core.loop import Schedule
-    from training.finetune import train as training
-    from training.gate.decision import Verdict, gate
-    from training.parts.context import Plan
-    from training.parts.train import train_part
-
-    def activate_if_good(model: ModelFolder, verdict: Verdict | None = None) -> None:
-        print(f"Wrote {model.path}", flush=True)
-        if active and not verdict:
-            verdict = gate(model, active, train_and_validation(rows, preset)[1], progress)
-        passed, reason = (verdict.passed, verdict.reason) if verdict else (True, "it is the first")
-        if passed or not active:
-            with_active(settings, lambda store: store.activate(model.version, reason), corpus)
-            print(f"{model.version} is now active: {reason}.")
-        else:
-            print(f"{active.version} stays active: {reason}.")
-            print(f"To switch anyway, run: sommelier rollback {model.version}")
-
-    places = settings.model_store, settings.runs
-    if engine == "gpt2":
-        start = base or (None if fresh else active) or training.DEFAULT_BASE
-        recipe = training.Recipe(corpus, preset, Schedule(passes or 1, minutes), start, starters)
-        training.train(rows, recipe, *places, progress, activate_if_good)
+    settings = settings_for(context, config)
+    outcome = train_model(settings, corpus, options, (*WORDS, *ADMIN_WORDS), ProgressBars())
+    print(f"Wrote {outcome.model.path}")
+    if outcome.promoted:
+        print(f"{outcome.active} is now active: {outcome.reason}.")
     else:
-        plan = Plan(engine, passes, minutes, fresh, author, without_names)
-        start = active_model(settings, corpus)
-        activate_if_good(*train_part(rows, preset, plan, start, *places, progress))
+        print(f"{outcome.active} stays active: {outcome.reason}.")
+        print(f"To switch anyway, run: sommelier rollback {outcome.model.version}")
 
 
 @app.command()
@@ -122,8 +83,8 @@ def retrain(context: typer.Context, as_json: AsJson = False, config: Config = No
     from sqlalchemy.ext.asyncio import AsyncEngine
 
     from bot.commands.admin_replies import result
+    from bot.learning.registry import ModelRegistry
     from bot.learning.retraining import Retraining, TooFewVotes
-    from bot.store.models import ActiveModel
     from bot.worker.local import connect_worker
     from generation.request.feedback import RunState
 
@@ -134,19 +95,16 @@ def retrain(context: typer.Context, as_json: AsJson = False, config: Config = No
 
     async def run(database: AsyncEngine) -> tuple[str, str, str, str]:
         async with connect_worker(settings) as worker:
-            active, retraining = (
-                ActiveModel(database, DEFAULT_CORPUS),
-                Retraining(settings, database, worker),
-            )
-            await active.offer_house(await worker.house_model())
+            registry = await ModelRegistry.open(database, worker)
+            retraining = Retraining(settings, database, worker, registry)
             try:
                 begun = await retraining.start(whoami(), "command line")
             except TooFewVotes as error:
-                return "rejected", await active.current(), str(error), str(error)
+                return "rejected", await retraining.active_model(), str(error), str(error)
             print(begun.about, file=sys.stderr)
             ended = await retraining.see_through(begun, show)
             bars("Retraining", 1.0, "")
-            return ended.state, await active.current(), ended.reason, result(ended).body
+            return ended.state, await retraining.active_model(), ended.reason, result(ended).body
 
     state, model, reason, sentence = with_database(settings, run)
     if as_json:

@@ -25,7 +25,6 @@ from bot.commands import admin_replies
 from bot.config import Access
 from bot.delivery.dispatch import if_possible, retry
 from bot.learning.retraining import Retraining
-from bot.learning.rollback import roll_back
 from bot.store.models import active_models
 from bot.store.retrains import Retrain
 from bot.store.standings import tallies_of
@@ -123,7 +122,7 @@ class Admin:
         )
 
     async def _rollback(self, who: str, version: str | None) -> Reply:
-        version = await roll_back(self._database, await self._worker.models(), version, who)
+        version = await self._retraining.registry.roll_back(version, who)
         self._begin(self._retraining.load(version))
         return Reply(f"{version} is now active.")
 

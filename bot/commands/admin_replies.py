@@ -52,8 +52,10 @@ def deeds(latest: Sequence[tuple[float, str, str]]) -> str:
 
 
 def model_line(
-    version: str, manifest: Manifest, active: Container[str], tallies: Sequence[Tally]
+    version: str, manifest: Manifest | str, active: Container[str], tallies: Sequence[Tally]
 ) -> str:
+    if isinstance(manifest, str):
+        return f"{'*' if version in active else ' '} {version}  cannot be used: {manifest}"
     figures = ", ".join(f"{name} {value:,.10g}" for name, value in manifest.metrics.items())
     mine = [tally for tally in tallies if tally.model == version]
     total = Tally(version, "", 0, sum(t.up for t in mine), sum(t.down for t in mine))

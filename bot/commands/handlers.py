@@ -8,7 +8,7 @@ from bot.chat.messages import Button, Command, Direction, Order, Reply
 from bot.commands import replies
 from bot.store.batching import Batched
 from bot.store.erasure import forget_person
-from bot.store.models import ActiveModel, active_models, corpus_of
+from bot.store.models import active_models, corpus_of
 from bot.store.people import Pseudonyms
 from bot.store.queue import Queue
 from bot.store.standings import favourites, tallies_of
@@ -40,18 +40,16 @@ class Commands:
         people: Pseudonyms,
         queue: Queue,
         votes: Votes,
-        active: ActiveModel,
         worker: WorkerClient,
     ) -> None:
         self._database, self._people, self._queue, self._votes = database, people, queue, votes
-        self._active, self._worker = active, worker
+        self._worker = worker
         self._active_models = Batched(self._look_up_models)
         self._parsers: dict[str, Parser] = {}
         self._models: dict[str, str] = {}
 
     async def open(self) -> str:
         """Waits for the worker. Returns the active model."""
-        await self._active.offer_house(await self._worker.house_model())
         return (await self._active_models(None))[DEFAULT_CORPUS]
 
     def suggest(self, typed: str) -> list[str]:

@@ -14,7 +14,7 @@ from sqlalchemy.ext.asyncio import AsyncEngine
 from bot.chat.messages import Destination
 from bot.config import Settings
 from bot.learning.feedback import Gathered, gather
-from bot.store.models import ActiveModel
+from bot.learning.registry import CHANGED_MEANWHILE, ModelRegistry
 from bot.store.retrains import Retrain, Retrains
 from bot.store.standings import tallies_of
 from bot.worker.client import WorkerClient
@@ -61,11 +61,20 @@ class SlackPolicy:
 
 
 class Retraining:
-    def __init__(self, settings: Settings, database: AsyncEngine, worker: WorkerClient) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        database: AsyncEngine,
+        worker: WorkerClient,
+        registry: ModelRegistry,
+    ) -> None:
         self.slack, self.records = SlackPolicy(settings, database), Retrains(database)
         self._database, self._worker = database, worker
-        self._active = ActiveModel(database, DEFAULT_CORPUS)
-        self._starting = asyncio.Lock()
+        self.registry, self._starting = registry, asyncio.Lock()
+
+    async def active_model(self) -> str:
+        """Only the default corpus's model learns from votes."""
+        return (await self.registry.active())[DEFAULT_CORPUS]
 
     async def running(self) -> tuple[Retrain, RunState] | None:
         latest = await self.records.latest()
@@ -75,12 +84,14 @@ class Retraining:
                 return latest, state
         return None
 
-    async def start(self, who: str, platform: str, spot: Destination | None = None) -> Retrain:
+    async def start(
+        self, who: str, platform: str, destination: Destination | None = None
+    ) -> Retrain:
         """Raises SommelierError if one is running, and TooFewVotes."""
         async with self._starting:
             if await self.running():
                 raise SommelierError("A retrain is already running. Try status, or cancel.")
-            began, parent = time.time(), await self._active.current()
+            began, parent = time.time(), await self.active_model()
             since = await self.records.learned_until(parent)
             gathered = await gather(self._database, await self.slack.usable_workspace(), since)
             left_out = await self.slack.votes_left_out()
@@ -97,7 +108,7 @@ class Retraining:
                 parent,
                 about,
                 votes,
-                asdict(spot) if spot else None,
+                asdict(destination) if destination else None,
             )
             await self._worker.start_run(
                 retrain.name, Feedback(model=parent, reviews=gathered.reviews)
@@ -121,13 +132,9 @@ class Retraining:
         state, reason = str(run.state), run.remark
         if run.model:
             state = "promoted"
-            if await self._active.current() not in (retrain.parent, run.model):
-                state, reason = (
-                    "rejected",
-                    f"the active model changed meanwhile. To use it anyway: rollback {run.model}",
-                )
-            else:
-                await self._active.activate(run.model, reason)
+            if not await self.registry.promote(DEFAULT_CORPUS, run.model, retrain.parent, reason):
+                state = "rejected"
+                reason = f"{CHANGED_MEANWHILE}. To use it anyway: rollback {run.model}"
         await self.records.change(retrain.name, state=state, model=run.model, reason=reason)
         log.info("Retrain %s: %s.", state, reason)
         return retrain._replace(state=state, model=run.model, reason=reason)
@@ -157,5 +164,5 @@ def _about(gathered: Gathered) -> str:
     people = "1 person" if gathered.voters == 1 else f"{gathered.voters} people"
     return (
         f"Learning from {len(gathered.reviews)} reviews, {gathered.liked} of them liked, rated by "
-        f"{people}. It takes two to five minutes on two cores, and longer while reviews are poured."
+        f"{people}. It takes 5 to 25 minutes on two cores, and longer while reviews are poured."
     )

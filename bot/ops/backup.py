@@ -4,14 +4,16 @@ import os
 import shutil
 import sqlite3
 import subprocess
-import tempfile
 from contextlib import closing
 from pathlib import Path
 
 from sqlalchemy import URL
 
 from bot.config import Settings
+from bot.ops.damage import damaged_files
+from bot.ops.leftovers import backup_draft
 from bot.store.database import database_url
+from generation.artifacts.writes import writing_to
 from generation.errors import SommelierError
 
 _UNFINISHED = shutil.ignore_patterns(".*", "*.draft", "*.lock", "tmp????????")
@@ -26,10 +28,9 @@ def back_up(settings: Settings, target: Path) -> list[str]:
         for f in (settings.home / "models", settings.corpus_folder)
     ):
         raise SommelierError("A backup cannot go inside a folder that it copies.")
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".") as scratch:
-        copy = Path(scratch, "home")
-        copy.mkdir(mode=0o700)
+    if damage := damaged_files(settings):
+        raise SommelierError(f"No backup was made. {' '.join(damage)}")
+    with writing_to(target), backup_draft(target, settings.home) as copy:
         # The database first: models never change or go, so all that it names are still there.
         _copy_database(database_url(settings), copy)
         for name in ("people.key", "bot.toml", "models", "corpora"):
@@ -37,7 +38,6 @@ def back_up(settings: Settings, target: Path) -> list[str]:
                 shutil.copytree(source, copy / name, ignore=_UNFINISHED)
             elif source.exists():
                 shutil.copy(source, copy)
-        copy.rename(target)
     return [
         "tokens in the environment or .env, and any bot.toml outside the home folder",
         "checkpoints of unfinished training, and GPT-2 itself, which is downloaded again",

@@ -8,9 +8,10 @@ from typing import NamedTuple
 from sqlalchemy import text
 
 from bot.config import Settings
+from bot.learning.registry import ModelRegistry
+from bot.ops.damage import damaged_files
 from bot.ops.logs import describe
 from bot.store.database import is_sqlite, open_database
-from bot.store.models import ActiveModel
 from bot.worker.local import connect_worker
 from generation.errors import SommelierError
 from generation.request.tasks import ReviewRequest
@@ -34,13 +35,16 @@ async def examine(settings: Settings) -> bool:
     checks: dict[str, tuple[Check, str]] = {
         "Home": (_home, "Set SOMMELIER_HOME to a folder that you can write to."),
         "Database": (_database, "Check database.url, or put a copy of sommelier.db back."),
+        "Files": (_files, "Check the permissions in the home folder."),
         "Worker": (_worker, "Check worker.url and SOMMELIER_WORKER__TOKEN, and the worker's log."),
         "Slack": (_slack, "Check the network, and copy the tokens again as docs/slack.md says."),
         "Discord": (_discord, "Check the network, and reset the token as docs/discord.md says."),
     }
-    findings = []
+    findings: list[Finding] = []
     for name, (check, remedy) in checks.items():
         async for finding in _survive(check, settings, remedy):
+            if finding in findings:  # a worker on this machine sees the same damage
+                continue
             print(f"{'✗' if finding.remedy else '✓'} {name}: {finding.seen}", flush=True)
             if finding.remedy:
                 print(f"    {finding.remedy}", flush=True)
@@ -75,21 +79,36 @@ async def _database(settings: Settings) -> AsyncIterator[Finding]:
     yield Finding("sound, and up to date.")
 
 
+async def _files(settings: Settings) -> AsyncIterator[Finding]:
+    for line in (damage := damaged_files(settings)):
+        yield _from_line(line)
+    if not damage:
+        yield Finding("the models and corpora here are sound.")
+
+
+def _from_line(line: str) -> Finding:
+    """Of an error whose last sentence is the remedy."""
+    fault, _, remedy = line.rpartition(". ")
+    return Finding(f"{fault}.", remedy) if fault else Finding(line, "Run: sommelier models")
+
+
 async def _worker(settings: Settings) -> AsyncIterator[Finding]:
     async with connect_worker(settings) as worker:
-        house = await worker.house_model()
+        await worker.house_model()
         yield Finding("it answers.")
         async with open_database(settings) as database:
-            active = ActiveModel(database, DEFAULT_CORPUS)
-            await active.offer_house(house)
-            model = await active.current()
-        try:
-            review = await worker.write(model, ReviewRequest())
-        except SommelierError as error:
-            yield Finding(
-                str(error), f"Copy that folder to the worker, or run: sommelier rollback {house}"
+            registry = await ModelRegistry.open(database, worker)
+            active, versions = await registry.active(), await registry.versions()
+        faults = {version: entry for version, entry in versions.items() if isinstance(entry, str)}
+        for version in set(active.values()) - set(versions):
+            faults[version] = (
+                f"It has no model {version}. Copy that folder there, or run: sommelier rollback"
             )
+        for line in faults.values():
+            yield _from_line(line)
+        if (model := active[DEFAULT_CORPUS]) in faults:
             return
+        review = await worker.write(model, ReviewRequest())
     if review.notice:
         remedy = "The worker needs to reach huggingface.co once, and 1.2 GB of memory."
         yield Finding(f"{model} cannot load GPT-2.", remedy)

@@ -3,7 +3,7 @@
 import time
 from itertools import takewhile
 
-from sqlalchemy import func, insert, select
+from sqlalchemy import func, insert, select, text
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 from bot.store.database import is_sqlite, upsert
@@ -37,10 +37,6 @@ class ActiveModel:
             select(activations.c.model).where(mine).order_by(activations.c.id.desc())
         )
 
-    async def current(self) -> str:
-        async with self._database.connect() as connection:
-            return str(await connection.scalar(self._newest_first.limit(1)))
-
     async def history(self) -> list[str]:
         """Every activation, newest first: the first is the active model."""
         async with self._database.connect() as connection:
@@ -59,9 +55,25 @@ class ActiveModel:
         async with self._database.begin() as connection:
             await self._activate(connection, model, reason)
 
+    async def compare_and_set(self, expected: str | None, model: str, reason: str) -> bool:
+        """Activates a new model if `expected` is still the active one. Returns whether it is now
+        active, so it is safe to repeat; a model that has since been left does not come back."""
+        async with self._database.begin() as connection:
+            await _lock_activations(connection)
+            history = list(await connection.scalars(self._newest_first))
+            current = next(iter(history), None)
+            if current != expected or model in history:
+                return current == model
+            await self._activate(connection, model, reason)
+        return True
+
     async def offer_house(self, house: str) -> None:
         """A house model not met before takes over from an older one, never from a trained one."""
+        async with self._database.connect() as connection:
+            if await connection.scalar(select(house_models.c.model).filter_by(model=house)):
+                return
         async with self._database.begin() as connection:
+            await _lock_activations(connection)
             meeting = (
                 upsert(house_models, is_sqlite(connection))
                 .values(model=house)
@@ -75,3 +87,11 @@ class ActiveModel:
     async def _activate(self, connection: AsyncConnection, model: str, reason: str) -> None:
         row = {"corpus": self._corpus, "model": model, "created": time.time(), "reason": reason}
         await connection.execute(insert(activations), row)
+
+
+async def _lock_activations(connection: AsyncConnection) -> None:
+    """Until the transaction ends, so that no other process switches between a read and a write."""
+    lock = (
+        "BEGIN IMMEDIATE" if is_sqlite(connection) else "LOCK TABLE activations IN EXCLUSIVE MODE"
+    )
+    await connection.execute(text(lock))

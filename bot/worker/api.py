@@ -10,6 +10,7 @@ from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
 from pydantic import ValidationError
+from pydantic_core import to_json
 
 from bot.config import Settings
 from bot.worker.pool import WriterPool
@@ -56,14 +57,19 @@ class Api:
         match call:
             case ["POST", "models", version, "reviews"]:
                 writing = self._pool.submit(version, REQUEST.validate_json(body))
-                return (await asyncio.wrap_future(writing)).model_dump_json()
+                try:
+                    return (await asyncio.wrap_future(writing)).model_dump_json()
+                except SommelierError:
+                    raise
+                except Exception:
+                    self._model_store.open(version)  # names a file damaged since it was loaded
+                    raise
             case ["GET", "models", version, "lexicon"]:
                 return (self._model_store.open(version).path / LEXICON).read_text(encoding="utf-8")
             case ["GET", "models"]:
-                models = self._model_store.all()
-                return json.dumps({m.version: m.manifest.model_dump(mode="json") for m in models})
+                return to_json(await asyncio.to_thread(self._model_store.listing)).decode()
             case ["GET", "house"]:
-                return json.dumps({"version": self._model_store.house.version})
+                return json.dumps({"version": self._model_store.house_version})
             case ["GET", "health"]:
                 state = {
                     "stalled_seconds": self._pool.stalled_seconds,

@@ -6,8 +6,17 @@ from contextlib import nullcontext
 from typing import Any
 
 import aiohttp
+from pydantic import TypeAdapter
+from tenacity import (
+    AsyncRetrying,
+    RetryCallState,
+    RetryError,
+    retry_if_exception_type,
+    stop_after_attempt,
+    wait_exponential,
+)
 
-from generation.artifacts.folder import Manifest
+from generation.artifacts.folder import Listing
 from generation.artifacts.lexicon import Lexicon
 from generation.errors import SommelierError
 from generation.request.feedback import Feedback, RunState
@@ -16,7 +25,8 @@ from generation.request.tasks import Request
 
 log = logging.getLogger(__name__)
 
-_PAUSES = (0.1, 0.5, 2, 5, 10)
+_LISTING = TypeAdapter[Listing](Listing)
+_TRIES, _BACK_OFF = 6, wait_exponential(0.1, exp_base=4, max=10)
 _TRIES_IN_COMPANY = 2
 
 
@@ -39,9 +49,8 @@ class WorkerClient:
     async def lexicon(self, model: str) -> Lexicon:
         return Lexicon.model_validate(await self._call("GET", f"/models/{model}/lexicon"))
 
-    async def models(self) -> dict[str, Manifest]:
-        """Oldest first."""
-        return {name: Manifest(**m) for name, m in (await self._call("GET", "/models")).items()}
+    async def models(self) -> Listing:
+        return _LISTING.validate_python(await self._call("GET", "/models"))
 
     async def start_run(self, name: str, feedback: Feedback) -> None:
         await self._call("PUT", f"/runs/{name}", feedback.model_dump())
@@ -65,20 +74,23 @@ class WorkerClient:
 
     async def _call(self, method: str, path: str, body: object = None) -> Any:
         """Every call is safe to repeat, so one that a restart cut off is made again."""
-        for tries, pause in enumerate((*_PAUSES, 0)):
-            try:
+        attempts = AsyncRetrying(
+            retry=retry_if_exception_type(aiohttp.ClientError),
+            stop=stop_after_attempt(_TRIES),
+            wait=_pause,
+        )
+        try:
+            async for attempt in attempts:
                 # A call that keeps being cut off may be what crashes the worker. Suspects go one
                 # at a time, so that it cannot use up the others' tries.
-                async with self._suspects if tries >= _TRIES_IN_COMPANY else nullcontext():
-                    return await self._call_once(method, path, body)
-            except TimeoutError:
-                raise SommelierError("The worker took too long. Try again in a moment.") from None
-            except aiohttp.ClientError as error:
-                log.warning("The worker did not answer: %s", error)
-                # One that was cut off had reached a worker, so there is no outage to wait out.
-                was_cut_off = isinstance(error, aiohttp.ServerDisconnectedError)
-                await asyncio.sleep(min(pause, 1) if was_cut_off else pause)
-        raise SommelierError("The worker is not answering. Its log may say why.")
+                is_suspect = attempt.retry_state.attempt_number > _TRIES_IN_COMPANY
+                with attempt:
+                    async with self._suspects if is_suspect else nullcontext():
+                        return await self._call_once(method, path, body)
+        except TimeoutError:
+            raise SommelierError("The worker took too long. Try again in a moment.") from None
+        except RetryError:
+            raise SommelierError("The worker is not answering. Its log may say why.") from None
 
     async def _call_once(self, method: str, path: str, body: object = None) -> Any:
         async with self._session.request(method, self._url + path, json=body) as response:
@@ -86,3 +98,11 @@ class WorkerClient:
                 raise SommelierError((await response.json())["error"])
             response.raise_for_status()
             return await response.json()
+
+
+def _pause(call: RetryCallState) -> float:
+    error = call.outcome and call.outcome.exception()
+    log.warning("The worker did not answer: %s", error)
+    # A call that was cut off had reached a worker, so there is no outage to wait out.
+    was_cut_off = isinstance(error, aiohttp.ServerDisconnectedError)
+    return min(_BACK_OFF(call), 1) if was_cut_off else _BACK_OFF(call)

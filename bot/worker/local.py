@@ -11,13 +11,15 @@ from asyncio.subprocess import Process
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 
+from tenacity import retry, retry_if_result, wait_exponential
+
 from bot.config import Settings
 from bot.worker.client import WorkerClient
 
 log = logging.getLogger(__name__)
 
 _LONGEST_PAUSE = 3.0
-_SECONDS_TO_START = 60
+_SECONDS_TO_START = _SECONDS_OF_A_GOOD_RUN = 60
 
 
 @asynccontextmanager
@@ -61,8 +63,13 @@ async def _supervise(
         | settings.for_child()
         | {"SOMMELIER_WORKER__TOKEN": token}
     )
-    pause = 0.0
-    while True:
+
+    @retry(
+        retry=retry_if_result(lambda seconds: seconds < _SECONDS_OF_A_GOOD_RUN),
+        wait=wait_exponential(0.2, max=_LONGEST_PAUSE),
+    )
+    async def run_worker() -> float:
+        """Returns how long it lived. Only those that die young are followed by a pause."""
         started = time.monotonic()
         worker = await asyncio.create_subprocess_exec(
             *(sys.executable, "-P", "-m", "bot.worker.child", str(listener.fileno())),
@@ -80,6 +87,8 @@ async def _supervise(
             if worker.returncode is None:
                 worker.kill()
                 await worker.wait()
-        pause = min(2 * pause + 0.2, _LONGEST_PAUSE) if time.monotonic() - started < 60 else 0.0
         log.warning("The worker stopped with status %s. Starting another.", status)
-        await asyncio.sleep(pause)
+        return time.monotonic() - started
+
+    while True:
+        await run_worker()

@@ -2,7 +2,6 @@
 
 import logging
 import os
-import shutil
 import sys
 import threading
 import time
@@ -11,26 +10,24 @@ from pathlib import Path
 from bot.config import Settings
 from bot.ops.logs import configure_logging, describe
 from bot.worker.child import exit_with_parent
-from bot.worker.runs import CANCEL, FEEDBACK, STATE
+from bot.worker.runs import CANCEL, FEEDBACK, STATE, clear
+from generation.artifacts.writes import writing_to
 from generation.errors import SommelierError
 from generation.request.feedback import Feedback, RunState
-from generation.wine.corpus import DEFAULT_CORPUS
 from training.core.files import only_trainer, replacing
 
 log = logging.getLogger(__name__)
 
+# Where each stage begins and ends on the progress bar.
 _SPANS = {
     "Looking for a taste": (0.02, 0.04),
-    "Learning from the votes": (0.04, 0.25),
-    "Tone: the old model": (0.25, 0.32),
-    "Tone: the new model": (0.32, 0.39),
-    "Gate: fluency": (0.39, 0.45),
-    "Gate: the old GPT-2": (0.45, 0.67),
-    "Gate: the new GPT-2": (0.67, 0.89),
-    "Gate: the old GPT-2, a second look": (0.89, 0.93),
-    "Gate: the new GPT-2, a second look": (0.93, 0.97),
+    "Learning from the votes": (0.04, 0.15),
+    "Tone: the old model": (0.15, 0.19),
+    "Tone: the new model": (0.19, 0.23),
+    "Gate: fluency": (0.23, 0.27),
+    "Gate: Markov": (0.27, 0.33),
+    "Gate: GPT-2": (0.33, 0.97),
 }
-_LAST_SPAN = (0.97, 0.97)  # the Markov sommelier's part of the gate takes seconds
 
 
 class _Run:
@@ -38,15 +35,14 @@ class _Run:
         self._folder, self._writing = folder, threading.Lock()
 
     def report(self, stage: str, share: float, _: str) -> None:
-        start, end = _SPANS.get(stage, _LAST_SPAN)
+        start, end = _SPANS[stage]
         with self._writing:
             self._write(RunState(share=start + share * (end - start), remark=stage))
 
     def end(self, state: RunState) -> None:
         with self._writing:
+            clear(self._folder)  # first, in case the disk is full
             self._write(state)
-            (self._folder / FEEDBACK).unlink()
-            shutil.rmtree(self._folder / "model", ignore_errors=True)
             os._exit(0)
 
     def watch_for_cancel(self) -> None:
@@ -66,26 +62,19 @@ def _retrain(folder: Path, run: _Run) -> RunState:
     from training.votes.retrain import retrain
 
     settings = Settings(_env_file=None)
-    feedback, corpora = (
-        Feedback.model_validate_json((folder / FEEDBACK).read_bytes()),
-        Corpora(settings.corpus_folder),
-    )
-    real = (
-        split(corpora.load(DEFAULT_CORPUS))[1]
-        if DEFAULT_CORPUS in corpora.names()
-        else pd.DataFrame()
-    )
-    with only_trainer(settings.runs):
-        return retrain(
-            feedback, settings.model_store, real, settings.writing.options(), folder, run.report
-        )
+    feedback = Feedback.model_validate_json((folder / FEEDBACK).read_bytes())
+    model_store, corpora = settings.model_store, Corpora(settings.corpus_folder)
+    corpus = model_store.open(feedback.model).manifest.corpus
+    real = split(corpora.load(corpus))[1] if corpus in corpora.names() else pd.DataFrame()
+    options, margin = settings.writing.options(), settings.learning.mood_margin / 100
+    with only_trainer(settings.runs), writing_to(folder):
+        return retrain(feedback, model_store, real, options, folder, run.report, margin)
 
 
 def main() -> None:
     os.nice(19)
-    if (
-        sys.platform == "linux"
-    ):  # even at the lowest priority, it would hold a review up at each step
+    # Even at the lowest priority, it would hold a review up at each step.
+    if sys.platform == "linux":
         os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
     configure_logging(Settings(_env_file=None).monitoring.json_logs)
     folder = Path(sys.argv[1])

@@ -1,19 +1,26 @@
-"""Model folders, which never change once written, and the shelf that holds them."""
+"""Model folders, which never change once written, and the store that holds them."""
 
-import hashlib
 import json
+import logging
 import re
 import shutil
 import tempfile
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Literal, Self, get_args
 
-from pydantic import BaseModel, Field
+from filelock import FileLock, Timeout
+from pydantic import BaseModel, Field, model_validator
 
+from generation.artifacts.integrity import content_hash, files_in, find_damage, find_malformed
 from generation.artifacts.lexicon import Lexicon
+from generation.artifacts.writes import writing_to
 from generation.errors import SommelierError
+from generation.wine.corpus import DEFAULT_CORPUS
+
+log = logging.getLogger(__name__)
 
 FORMAT = 1
 HOUSE = Path(__file__).parents[1] / "house"
@@ -21,14 +28,28 @@ HOUSE_PREFIX = "house"
 MANIFEST = "manifest.json"
 LEXICON = "lexicon.json"
 ADAPTER = "adapter"
+_SWITCH = "switch to another that `sommelier models` lists, with `sommelier rollback VERSION`"
 
 PartName = Literal["critic", "lstm", "names", "seq2seq"]
 """The small networks, each in a file of its own and trained by itself."""
 
 
+class UnusableModel(SommelierError):
+    """A model's folder is missing, damaged, or of a newer format."""
+
+
+class DamagedModel(UnusableModel):
+    def __init__(self, fault: str) -> None:
+        super().__init__(
+            f"{fault} Put that model's folder back from a backup, or delete it and {_SWITCH}."
+        )
+
+
 class Manifest(BaseModel):
     format: int = FORMAT
     corpus: str
+    domain: str | None = None
+    """The field of knowledge that its texts belong to, as its corpus's preset names it."""
     base: str
     """The pretrained GPT-2: a hub name or a folder."""
     parent: str | None = None
@@ -38,6 +59,22 @@ class Manifest(BaseModel):
     created: datetime = Field(default_factory=lambda: datetime.now(UTC).replace(microsecond=0))
     metrics: dict[str, float] = {}
 
+    @model_validator(mode="after")
+    def _wine_models_of_release_0_2_name_no_domain(self) -> Self:
+        if "domain" not in self.model_fields_set and self.corpus == DEFAULT_CORPUS:
+            self.domain = "wine"
+        return self
+
+
+type Listing = dict[str, Manifest | str]
+"""By version, oldest first: each model's manifest, or why the model cannot be used."""
+
+
+class _Format(BaseModel):
+    """The one key that every format of manifest has."""
+
+    format: int = FORMAT
+
 
 class ModelFolder:
     def __init__(self, path: Path) -> None:
@@ -46,10 +83,21 @@ class ModelFolder:
 
     @cached_property
     def manifest(self) -> Manifest:
-        manifest = Manifest.model_validate_json((self.path / MANIFEST).read_bytes())
-        if manifest.format > FORMAT:
-            raise SommelierError(f"Model {self.version} needs a newer Sommelier. Upgrade it.")
-        return manifest
+        path = self.path / MANIFEST
+        try:
+            written = path.read_bytes()
+            if _Format.model_validate_json(written).format > FORMAT:
+                raise UnusableModel(f"{path} needs a newer Sommelier. Upgrade it, or {_SWITCH}.")
+            return Manifest.model_validate_json(written)
+        except FileNotFoundError:
+            raise DamagedModel(f"{path} is missing.") from None
+        except ValueError:
+            raise DamagedModel(f"{path} is damaged.") from None
+
+    def save_manifest(self, manifest: Manifest) -> None:
+        """Only for a draft, which is not yet in a store."""
+        (self.path / MANIFEST).write_text(manifest.model_dump_json(indent=2), encoding="utf-8")
+        self.manifest = manifest
 
     @cached_property
     def lexicon(self) -> Lexicon:
@@ -82,36 +130,111 @@ class ModelStore:
         self._house = house
 
     @cached_property
+    def house_version(self) -> str:
+        """The packaged model is copied here, so that an upgrade cannot take it away."""
+        target = self._place_for(self._house, HOUSE_PREFIX)
+        if not target.exists():
+            if fault := find_malformed(self._house):
+                raise UnusableModel(f"{fault} Install Sommelier again.")
+            self._copy_in(self._house, target)
+        return target.name
+
+    @property
     def house(self) -> ModelFolder:
-        """The packaged model, copied here so that an upgrade cannot take it away."""
-        return self.add(self._house, HOUSE_PREFIX)
+        return self.open(self.house_version)
 
     def add(self, source: Path, prefix: str) -> ModelFolder:
-        target = self._folder / f"{prefix}-{_content_hash(source)}"
-        if not target.exists():
-            self._folder.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=self._folder, prefix=".") as scratch:
-                copy = shutil.copytree(source, Path(scratch, "copy"))
-                try:
-                    copy.rename(target)
-                except OSError:
-                    if not target.exists():  # else another process has just added the same
-                        raise
+        self._copy_in(source, target := self._place_for(source, prefix))
         return ModelFolder(target)
 
     def open(self, version: str) -> ModelFolder:
-        if not re.fullmatch(r"[\w-]+", version) or not (self._folder / version).is_dir():
-            raise SommelierError(f"There is no model {version} in {self._folder}.")
-        return ModelFolder(self._folder / version)
+        """Checks every file, and repairs a damaged copy of the packaged model."""
+        try:
+            return self._checked(version)
+        except UnusableModel:
+            if not version.startswith(HOUSE_PREFIX) or version != self.house_version:
+                raise
+        log.warning("Replacing the damaged %s with the packaged model.", self._folder / version)
+        return self.add(self._house, HOUSE_PREFIX)
 
     def all(self) -> list[ModelFolder]:
-        found = [ModelFolder(manifest.parent) for manifest in self._folder.glob(f"*/{MANIFEST}")]
-        return sorted(found, key=lambda model: model.manifest.created)
+        """Those that can be used, oldest first."""
+        usable = (name for name, entry in self.listing().items() if isinstance(entry, Manifest))
+        return [ModelFolder(self._folder / version) for version in usable]
+
+    def listing(self) -> Listing:
+        manifests, faults = {}, {}
+        for version in self.versions():
+            try:
+                manifests[version] = self.open(version).manifest
+            except (UnusableModel, OSError) as error:
+                faults[version] = str(error)
+        return {**dict(sorted(manifests.items(), key=lambda entry: entry[1].created)), **faults}
+
+    def damage(self) -> list[str]:
+        """A line for each damaged model. One of a newer format is sound if its hash is."""
+        found = []
+        for version in self.versions():
+            try:
+                self.open(version)
+            except UnusableModel:
+                if fault := self._damage_in(self._folder / version):
+                    found.append(str(DamagedModel(fault)))
+        return found
+
+    def versions(self) -> list[str]:
+        return sorted(path.name for path in self._folder.glob("*/") if _is_version(path.name))
+
+    def before_votes(self, model: ModelFolder) -> ModelFolder:
+        """The model itself, or else its nearest ancestor that no vote has shaped.
+
+        The whole lineage is read, because release 0.2 trained on from a model that had learned
+        from votes, and did not mark the result.
+        """
+        version, ancestor = model.version, model
+        with suppress(UnusableModel):  # the earliest ancestors may have been deleted
+            while parent := ancestor.manifest.parent:
+                if ancestor.manifest.from_votes:
+                    version = parent
+                ancestor = ModelFolder(self._folder / parent)
+        return model if version == model.version else self.open(version)
+
+    def remove_unfinished(self) -> None:
+        """Removes what a copy left when it was killed. One that is under way is left alone."""
+        if unfinished := list(self._folder.glob(".????????/")):
+            with suppress(Timeout), FileLock(self._folder / ".lock", blocking=False):
+                for scratch in unfinished:
+                    if {path.name for path in scratch.glob("*")} <= {"copy", "damaged"}:
+                        shutil.rmtree(scratch, ignore_errors=True)
+
+    def _checked(self, version: str) -> ModelFolder:
+        if not _is_version(version) or not (self._folder / version).is_dir():
+            raise UnusableModel(f"There is no model {version} in {self._folder}: {_SWITCH}.")
+        model = ModelFolder(self._folder / version)
+        _ = model.manifest  # first, since a newer format may be checked in another way
+        if fault := self._damage_in(model.path):
+            raise DamagedModel(fault)
+        return model
+
+    def _damage_in(self, folder: Path) -> str | None:
+        return find_damage(folder, self._folder / ".checksums" / folder.name)
+
+    def _place_for(self, source: Path, prefix: str) -> Path:
+        return self._folder / f"{prefix}-{content_hash(source, files_in(source))}"
+
+    def _copy_in(self, source: Path, target: Path) -> None:
+        """The folder appears only once it is whole, and replaces a damaged one."""
+        with writing_to(target), FileLock(self._folder / ".lock"):
+            if target.exists() and not self._damage_in(target):
+                return
+            with tempfile.TemporaryDirectory(dir=self._folder, prefix=".") as scratch:
+                copy = shutil.copytree(source, Path(scratch, "copy"))
+                if target.exists():
+                    target.rename(Path(scratch, "damaged"))
+                copy.rename(target)
+            if fault := self._damage_in(target):
+                raise DamagedModel(fault)
 
 
-def _content_hash(folder: Path) -> str:
-    digest = hashlib.sha256()
-    for file in sorted(path for path in folder.rglob("*") if path.is_file()):
-        digest.update(file.relative_to(folder).as_posix().encode())
-        digest.update(file.read_bytes())
-    return digest.hexdigest()[:8]
+def _is_version(name: str) -> bool:
+    return bool(re.fullmatch(r"[\w-]+", name))

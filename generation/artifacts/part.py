@@ -10,7 +10,6 @@ from torch import nn
 
 from generation.artifacts.folder import ModelFolder, PartName
 from generation.errors import SommelierError
-from generation.wine.corpus import DEFAULT_CORPUS
 
 
 class Part(nn.Module):
@@ -21,10 +20,7 @@ class Part(nn.Module):
     @classmethod
     def of(cls, model: ModelFolder, name: PartName) -> Self:
         if not (path := model.part(name)):
-            corpus = model.manifest.corpus
-            command = f"sommelier train --engine {name}" + f" --corpus {corpus}" * (
-                corpus != DEFAULT_CORPUS
-            )
+            command = f"sommelier train --engine {name} --corpus {model.manifest.corpus}"
             raise SommelierError(f"The {name} engine has not been trained. Run: {command}")
         with safe_open(path, "pt") as file:
             part = cls(cls.About.model_validate_json(file.metadata()["about"]))

@@ -9,8 +9,9 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
-from bot.cli.shared import with_active
 from bot.config import Settings
+from bot.learning.local import with_database
+from bot.store.models import ActiveModel
 
 SOMMELIER = [sys.executable, "-m", "bot"]
 
@@ -18,8 +19,12 @@ SOMMELIER = [sys.executable, "-m", "bot"]
 def make_home(folder, model):
     settings = Settings().model_copy(update={"home": folder})
     version = settings.model_store.add(model.path, "wine").version
+
+    def activate(database):
+        return ActiveModel(database, "wine").activate(version, "test")
+
     with ThreadPoolExecutor() as thread:  # the caller may be inside an event loop
-        thread.submit(with_active, settings, lambda store: store.activate(version, "test")).result()
+        thread.submit(with_database, settings, activate).result()
     return folder
 
 

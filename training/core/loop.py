@@ -1,4 +1,8 @@
-"""The one training loop, for every network, with checkpoints that a killed run resumes from."""
+"""The supervised training loop, with checkpoints that a killed run resumes from.
+
+GPT-2's fine-tuning and the small networks share it. Learning from votes takes two dozen steps, and
+has a loop of its own in `training.votes.kto`.
+"""
 
 import time
 from collections.abc import Callable, Mapping, Sequence, Sized
@@ -8,10 +12,11 @@ from typing import Protocol
 
 import torch
 from pydantic import BaseModel
-from safetensors import safe_open
+from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
+from generation.errors import SommelierError
 from training.core.files import replacing
 from training.core.progress import Progress
 
@@ -57,9 +62,11 @@ class Run(BaseModel):
     seconds: float = 0.0
     losses: list[float] = []
     checks: list[float] = []
+    """The validation loss, each time that it was measured."""
 
     @property
     def setbacks(self) -> list[bool]:
+        """For each check but the first, whether it failed to improve on all before it."""
         return [loss >= min(self.checks[:n]) for n, loss in enumerate(self.checks) if n]
 
     def share_done(self, schedule: Schedule) -> float:
@@ -74,7 +81,10 @@ def fit[Item: Tokenized](
     state = _State(objective.weights)
     if checkpoint.exists():
         progress("Resuming from a checkpoint", 1.0, "")
-        state.restore(checkpoint)
+        try:
+            state.restore(checkpoint)
+        except SafetensorError, LookupError, ValueError:
+            raise SommelierError(f"{checkpoint} is damaged. Delete it to start again.") from None
     run, optimizer = state.run, state.optimizer
     saved_at, batches, loaded_pass = run.seconds, objective.batches_of_pass(0), 0
 

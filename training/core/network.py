@@ -39,7 +39,7 @@ class Network:
         self.model = adapted(gpt2, adapter).to(self.device)
         self.trainable = {n: p for n, p in self.model.named_parameters() if p.requires_grad}
         self._body = gpt2.transformer
-        self.embeddings: Tensor = gpt2.transformer.wte.weight
+        self.embeddings: Tensor = gpt2.transformer.wte.weight  # [vocabulary, width]
         for layer in gpt2.modules():
             if isinstance(layer, LoraLayer) and bfloat16_is_fast(self.device):
                 # Autocast would convert the frozen weights again at every step.
@@ -66,7 +66,8 @@ class Network:
         return Objective(self.trainable, batches, loss, rate)
 
     def hidden(self, batch: Sequence[Example]) -> tuple[Tensor, Tensor, Tensor]:
-        """Tokens [rows, length], their hidden states, and a mask of the review's tokens."""
+        """Tokens [rows, length], their hidden states [rows, length, width], and a mask of the
+        review's tokens [rows, length]."""
         tokens = pad_sequence([torch.tensor(e.tokens) for e in batch], batch_first=True)
         spans = torch.tensor([(e.review_start, len(e.tokens)) for e in batch])
         position = torch.arange(tokens.shape[1])
@@ -78,19 +79,19 @@ class Network:
         return tokens, states.float(), in_review.to(self.device)
 
     def loss(self, batch: Sequence[Example], vocabulary: Tensor | None = None) -> Tensor:
-        """Nats for each review token. A sorted `vocabulary` cuts the output layer to its tokens,
-        and leaves the others out."""
+        """Nats [review tokens]. A sorted `vocabulary` cuts the output layer down to its own
+        tokens, and the others get no loss."""
         return self.token_losses(*self.hidden(batch), vocabulary)[0]
 
     def log_probs(self, batch: Sequence[Example], vocabulary: Tensor) -> Tensor:
-        """Of each whole review."""
+        """[rows]: the log-probability of each whole review."""
         losses, rows = self.token_losses(*self.hidden(batch), vocabulary)
         return -losses.new_zeros(len(batch)).index_add(0, rows, losses)
 
     def token_losses(
         self, tokens: Tensor, states: Tensor, in_review: Tensor, vocabulary: Tensor | None = None
     ) -> tuple[Tensor, Tensor]:
-        """From what `hidden` returns: the losses, and the row that each belongs to."""
+        """From what `hidden` returns: the losses [review tokens], and the row of each."""
         output = self.embeddings
         if vocabulary is not None:
             vocabulary = vocabulary.to(self.device)

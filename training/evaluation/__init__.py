@@ -1,1 +1,1 @@
-"""`sommelier evaluate`: how well a model obeys, and how near it comes to real reviews."""
+"""Measures: how well a model obeys, and how near it comes to real reviews."""

@@ -1,4 +1,4 @@
-"""Has a model write over the whole range of its menu, for starter reviews and for measuring."""
+"""Has a model write about all that it knows, for synthetic reviews and for measuring."""
 
 import random
 from collections.abc import Sequence

@@ -19,9 +19,9 @@ from generation.writer.writer import Writer
 from training.core.progress import Progress
 from training.evaluation import measures
 from training.evaluation.judge import Judge
+from training.evaluation.likelihood import loss_on
 from training.evaluation.real import RealReviews
 from training.evaluation.samples import spread_of_requests, write_all
-from training.gate.decision import loss_on
 
 type Row = dict[str, str | float | None]
 type Measure = Callable[[pd.DataFrame], float | None]

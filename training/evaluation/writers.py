@@ -20,9 +20,9 @@ from generation.writer.writer import Writer
 from training.core.progress import Progress
 from training.evaluation import measures
 from training.evaluation.judge import Judge
+from training.evaluation.likelihood import loss_on
 from training.evaluation.samples import spread_of_requests, write_all
 from training.evaluation.tables import Row
-from training.gate.decision import loss_on
 
 _TIMED = 9
 

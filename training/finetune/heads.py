@@ -36,13 +36,13 @@ def fit_heads(
     examples = encode(tokenizer, headers, rows["text"])
     score_of = dict(zip(map(id, examples), rows["score"], strict=True))
 
-    embeddings = network.embeddings.cpu()
+    embeddings = network.embeddings.cpu()  # [vocabulary, width]
     state_sums, seen = torch.zeros_like(embeddings), torch.zeros(len(embeddings))
     wholes, beginnings, scores = [], [], []
     batches = batched_by_length(examples, 16)
     for batch in tracked(batches, len(batches), "Attribute layer", progress):
         for example, states in zip(batch, network.hidden(batch)[1].cpu(), strict=True):
-            states = states[example.review_start - 1 : len(example.tokens) - 1]
+            states = states[example.review_start - 1 : len(example.tokens) - 1]  # [tokens, width]
             wholes.append(states.mean(0))
             # Steering asks about unfinished texts, so the layer has to have seen some.
             beginnings.append(states[: rng.randint(1, len(states))].mean(0))
@@ -51,7 +51,7 @@ def fit_heads(
             state_sums.index_add_(0, tokens, states[1:])
             seen.index_add_(0, tokens, torch.ones(len(tokens)))
 
-    features = torch.stack(wholes + beginnings).double().numpy()
+    features = torch.stack(wholes + beginnings).double().numpy()  # [2 * rows, width]
     layer = RidgeCV(alphas=np.logspace(-1, 3, 9)).fit(features, scores * 2)
     errors = layer.predict(features[: len(scores)]) - scores
     weight, bias = torch.tensor(layer.coef_).float(), torch.tensor(layer.intercept_).float()
@@ -74,7 +74,8 @@ def _spread_over_scores(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _token_scores(sums: Tensor, seen: Tensor, embeddings: Tensor) -> Tensor:
-    """A token seen seldom or never leans on what tokens with a like embedding score."""
+    """[vocabulary]: each token's mean score. A rare one's is shrunk toward what its embedding
+    predicts."""
     known = seen > 0
     similar = Ridge(alpha=10.0).fit(
         embeddings[known].numpy(), (sums / seen)[known].numpy(), seen[known].clamp(max=10).numpy()

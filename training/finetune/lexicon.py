@@ -17,7 +17,7 @@ _NAME_THEN_WORD = re.compile(r"(?:,|[a-z]{3}|of|a) ((?:[A-Z][a-z]+ )+)([a-z]{3,}
 
 
 def build_lexicon(rows: pd.DataFrame, preset: Preset, inherited: Lexicon | None = None) -> Lexicon:
-    """Nothing in `inherited` is lost; of two entries, the one that more rows back is kept."""
+    """Nothing in `inherited` is lost. Of two entries for a name, the one with more rows is kept."""
     subjects, places = _subjects(rows), _places(rows)
     authors = Counter(rows["author"].dropna())
     name_words = set(WORD.findall(" ".join([*subjects, *places])))

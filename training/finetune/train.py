@@ -10,15 +10,7 @@ import torch
 from tokenizers import Tokenizer
 from torch import Tensor
 
-from generation.artifacts.folder import (
-    ADAPTER,
-    LEXICON,
-    MANIFEST,
-    Manifest,
-    ModelFolder,
-    ModelStore,
-)
-from generation.artifacts.lexicon import Lexicon
+from generation.artifacts.folder import ADAPTER, LEXICON, Manifest, ModelFolder, ModelStore
 from generation.engines.gpt2.attribute import Heads
 from generation.engines.gpt2.base import fetch_base, load_tokenizer
 from generation.engines.gpt2.logit_biases import LogitBiases
@@ -26,7 +18,7 @@ from generation.errors import SommelierError
 from generation.guards.copies import CopyFilter
 from training.core.curves import save_curves
 from training.core.examples import Example, encode, scored_examples, training_pass
-from training.core.files import CHECKPOINT, workspace_for
+from training.core.files import CHECKPOINT, DRAFT, workspace_for
 from training.core.loop import Schedule, fit
 from training.core.network import Network
 from training.core.progress import Progress
@@ -39,6 +31,7 @@ from training.finetune.heads import ROWS_NEEDED, fit_heads
 from training.finetune.lexicon import build_lexicon
 from training.finetune.logit_biases import count_logit_biases
 from training.finetune.markov import count_chain
+from training.gate.retention import probes, scoring_errors, slips
 
 DEFAULT_BASE = "openai-community/gpt2"
 _FEWEST_ROWS = 20
@@ -53,12 +46,9 @@ class Recipe:
     schedule: Schedule
     start: ModelFolder | str = DEFAULT_BASE
     """A model to carry on from, or the name or folder of a pretrained GPT-2."""
-    starters: int = 0
-    """If any, the Markov chain is counted from these, and the folder holds no corpus text."""
-
-    @property
-    def parent(self) -> ModelFolder | None:
-        return self.start if isinstance(self.start, ModelFolder) else None
+    synthetic: int = 0
+    """How many reviews the new model writes. If any, the Markov chain is counted from those, and
+    the folder holds no corpus text."""
 
     @property
     def base(self) -> str:
@@ -73,17 +63,21 @@ def train(
     model_store: ModelStore,
     runs: Path,
     progress: Progress,
-    then: Callable[[ModelFolder], None] = lambda _: None,
+    inspect: Callable[[ModelFolder], None] = lambda _: None,
 ) -> ModelFolder:
-    """Called again with the same rows and starting point, it carries on from its checkpoint,
-    which is kept until `then` has dealt with the new model."""
-    parent, base_name = recipe.parent, recipe.base
+    """Called again with the same rows and starting point, it carries on from its checkpoint.
+    `inspect` sees the finished draft before it is stored, while the checkpoint is still there."""
+    start, base_name = recipe.start if isinstance(recipe.start, ModelFolder) else None, recipe.base
+    # What is trained into a new adapter can never be taken out again, so no vote may go in.
+    parent = model_store.before_votes(start) if start else None
     rows, held_back = train_and_validation(rows, recipe.preset)
     if len(rows) < _FEWEST_ROWS:
         raise SommelierError(f"Training needs {_FEWEST_ROWS} rows; there are only {len(rows)}.")
 
     identity = rows[["text", "subject", "score"]].to_csv(index=False)
-    with workspace_for(runs, identity + (parent.version if parent else base_name)) as workspace:
+    identity += parent.version if parent else base_name
+    command = f"{recipe.corpus} gpt2" + ("" if parent else f" from {base_name}")
+    with workspace_for(runs, command, identity) as workspace:
         progress("Reading the corpus", 0.0, "")
         known = parent.lexicon if parent else None
         rows = with_one_spelling(
@@ -115,17 +109,17 @@ def train(
             examples = scored_examples(tokenizer, held_back, lexicon)
             metrics["validation_loss"] = network.mean_loss(examples)
 
-        draft = ModelFolder(workspace / "model")
-        shutil.rmtree(draft.path, ignore_errors=True)
+        draft = ModelFolder(workspace / DRAFT)
         network.save_adapter(draft.path / ADAPTER, base_name)
         manifest = Manifest(
             corpus=recipe.corpus,
+            domain=recipe.preset.domain,
             base=base_name,
             parent=parent.version if parent else None,
             borrows=bool(parent and parent.manifest.borrows),
             metrics={name: round(value, 3) for name, value in metrics.items()},
         )
-        (draft.path / MANIFEST).write_text(manifest.model_dump_json(indent=2))
+        draft.save_manifest(manifest)
         (draft.path / LEXICON).write_text(lexicon.model_dump_json(), encoding="utf-8")
         # A small corpus cannot fit these parts alone, so the parent's own writing helps out.
         helped = parent if len(rows) < ROWS_NEEDED else None
@@ -137,17 +131,27 @@ def train(
             else count_logit_biases(tokenizer, rows, lexicon)
         )
         biases.save(draft.path)
-        judge = Judge.load(helped.path) if helped else Judge.fit(rows, recipe.preset.balanced)
+        judge = Judge.load(helped.path) if helped else _judge(rows, recipe.preset, parent)
         judge.save(draft.path)
         copies = CopyFilter.load(parent.path) if parent else None
         CopyFilter.build(rows["text"], copies).save(draft.path)
         save_curves(draft, {"gpt2: Fine-tuning": run}, parent)
-        if parent:
-            parent.copy_parts(draft)
-        _add_chain(draft, rows, lexicon, recipe, progress)
-        model = model_store.add(draft.path, recipe.corpus)
-        then(model)
-        return model
+        if start:
+            start.copy_parts(draft)
+        _add_chain(draft, rows, parent, recipe, progress)
+        inspect(draft)
+        return model_store.add(draft.path, recipe.corpus)
+
+
+def _judge(rows: pd.DataFrame, preset: Preset, parent: ModelFolder | None) -> Judge:
+    """Later gates rely on it, so the parent's stays unless the new one reads each mood as well."""
+    new = Judge.fit(rows, preset.balanced)
+    if not parent:
+        return new
+    old = Judge.load(parent.path)
+    return (
+        old if slips(scoring_errors(old.scores, new.scores, probes(parent), preset.scale)) else new
+    )
 
 
 def _vocabulary(tokenizer: Tokenizer, rows: pd.DataFrame, parent: ModelFolder | None) -> Tensor:
@@ -161,13 +165,17 @@ def _vocabulary(tokenizer: Tokenizer, rows: pd.DataFrame, parent: ModelFolder | 
 
 
 def _add_chain(
-    draft: ModelFolder, rows: pd.DataFrame, lexicon: Lexicon, recipe: Recipe, progress: Progress
+    draft: ModelFolder,
+    rows: pd.DataFrame,
+    parent: ModelFolder | None,
+    recipe: Recipe,
+    progress: Progress,
 ) -> None:
-    if recipe.starters:
-        write_synthetic(draft, recipe.starters, progress)
+    if recipe.synthetic:
+        write_synthetic(draft, recipe.synthetic, progress)
         rows = read_synthetic(draft)
-    elif recipe.parent and (recipe.parent.path / SYNTHETIC_REVIEWS).exists():
+    elif parent and (parent.path / SYNTHETIC_REVIEWS).exists():
         # They speak for the subjects that the parent knows and this corpus lacks.
-        shutil.copy(recipe.parent.path / SYNTHETIC_REVIEWS, draft.path)
+        shutil.copy(parent.path / SYNTHETIC_REVIEWS, draft.path)
         rows = pd.concat([rows, read_synthetic(draft)], ignore_index=True)
-    count_chain(rows, lexicon).save(draft.path)
+    count_chain(rows, draft.lexicon).save(draft.path)

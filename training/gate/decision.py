@@ -1,26 +1,29 @@
 """Decides whether a new model may replace the active one. Its judge never steers or picks."""
 
 from dataclasses import dataclass, field
+from typing import get_args
 
 import pandas as pd
-import torch
 
-from generation.artifacts.folder import ADAPTER, ModelFolder
-from generation.engines.gpt2.attribute import Heads
-from generation.engines.gpt2.base import fetch_base, load_tokenizer
+from generation.artifacts.folder import ModelFolder, PartName
 from generation.options import Options
 from generation.writer.writer import Writer
-from training.core.examples import batched_by_length, scored_examples
-from training.core.network import Network
 from training.core.progress import Progress
 from training.evaluation.judge import Judge
+from training.evaluation.likelihood import fit_on
 from training.evaluation.synthetic import read_synthetic
+from training.gate.moods import MARGIN
+from training.gate.retention import relative, slips
 from training.gate.writing import compare_writing
 
 _TEXTS = 96
 _ENOUGH_REAL_TEXTS = 50
 _MOST_EXTRA_LOSS = 0.03
 _MOST_EXTRA_ERROR = 0.25
+# Real sentences are less clear in mood than a model's, which costs the chain a point or two.
+_WIDER_FOR_A_NEW_CHAIN = 2
+# A character network misses so often that the same margin would take thousands of reviews.
+_WIDER_FOR_CHARACTERS = 3
 
 
 @dataclass(frozen=True)
@@ -28,11 +31,6 @@ class Verdict:
     passed: bool
     reason: str
     figures: dict[str, float] = field(default_factory=dict)
-
-
-def loss_on(rows: pd.DataFrame, model: ModelFolder) -> float:
-    """Nats per review token over GPT-2's whole vocabulary."""
-    return _read(rows, model)[0]
 
 
 def fluency_texts(real_reviews: pd.DataFrame, model: ModelFolder) -> pd.DataFrame:
@@ -48,46 +46,43 @@ def gate(
     progress: Progress,
     options: Options | None = None,
     seed: int = 0,
+    mood_margin: float = MARGIN,
 ) -> Verdict:
+    """Held-back rows test the new corpus, and the old model's requests test what that could do.
+    The cheapest tests come first."""
     texts = fluency_texts(held_back, old).head(_TEXTS)
     if texts.empty:
         return Verdict(False, "there are no held-back rows to compare the two models on")
     progress("Gate: fluency", 0.0, "")
-    (old_loss, old_error), (loss, error) = (_read(texts, model) for model in (old, new))
+    before, after = (fit_on(texts, model) for model in (old, new))
     progress("Gate: fluency", 1.0, "")
-    fluency = f"loss on held-back reviews went from {old_loss:.2f} to {loss:.2f}"
-    if not loss <= old_loss * (1 + _MOST_EXTRA_LOSS):
-        return Verdict(False, fluency)
-    if not error <= old_error * (1 + _MOST_EXTRA_ERROR):
-        return Verdict(
-            False, f"the attribute layer's error went from {old_error:.1f} to {error:.1f}"
-        )
+    fluency = relative("loss on held-back reviews", before.loss, after.loss, _MOST_EXTRA_LOSS)
+    error = relative("the attribute layer's error", before.error, after.error, _MOST_EXTRA_ERROR)
+    if slipped := slips([fluency, error]):
+        return Verdict(False, slipped)
 
     judge, writers = Judge.load(old.path), [Writer(model, options) for model in (old, new)]
-    mood, *others = compare_writing(writers, "gpt2", judge, seed, progress)
-    slipped = [str(change) for change in (mood, *others) if change.has_slipped]
-    if new.manifest.from_votes and not slipped:  # another corpus's chain is not comparable
-        markov = compare_writing(writers, "markov", judge, seed, progress)
-        slipped = [f"the Markov sommelier's {change}" for change in markov if change.has_slipped]
-    if slipped:
-        return Verdict(False, "; ".join(slipped))
-    figures = {"mood_accuracy": mood.after, "gate_loss": loss}
-    return Verdict(True, "; ".join([fluency, *map(str, (mood, *others))]), figures)
+    is_recounted = not new.manifest.from_votes
+    margin = mood_margin * (_WIDER_FOR_A_NEW_CHAIN if is_recounted else 1)
+    mood, variety, passes = compare_writing(writers, "markov", judge, seed, margin, progress)
+    # A chain that is counted from a corpus meets the copy guard more often, as it should.
+    if slipped := slips([mood, variety] if is_recounted else [mood, variety, passes]):
+        return Verdict(False, f"the Markov sommelier's {slipped}")
+    changes = compare_writing(writers, "gpt2", judge, seed, mood_margin, progress)
+    if slipped := slips(changes):
+        return Verdict(False, slipped)
+    remarks = [str(fluency), *map(str, changes)]
+    if lost := [name for name in get_args(PartName) if old.part(name) and not new.part(name)]:
+        remarks.append(f"it has no {', '.join(lost)} until `train --engine` makes one")
+    figures = {"mood_accuracy": changes[0].after, "gate_loss": fluency.after}
+    return Verdict(True, "; ".join(remarks), figures)
 
 
-@torch.no_grad()
-def _read(rows: pd.DataFrame, model: ModelFolder) -> tuple[float, float]:
-    """The loss, and the attribute layer's mean error in points."""
-    base = fetch_base(model.manifest.base)
-    examples = scored_examples(load_tokenizer(base), rows, model.lexicon)
-    score_of = dict(zip(map(id, examples), rows["score"], strict=True))
-    network = Network(base, model.path / ADAPTER)
-    heads, losses, errors = Heads.load(model.path, network.device), [], []
-    for batch in batched_by_length(examples, 16):
-        _, states, in_review = read = network.hidden(batch)
-        losses.append(network.token_losses(*read)[0])
-        judged = (heads.score(states) * in_review).sum(1) / in_review.sum(1)
-        errors += [
-            abs(j - (score_of[id(e)] or j)) for j, e in zip(judged.tolist(), batch, strict=True)
-        ]
-    return float(torch.cat(losses).mean()), sum(errors) / len(errors)
+def character_writer_slips(
+    name: PartName, new: ModelFolder, old: ModelFolder, mood_margin: float, progress: Progress
+) -> str:
+    """Its loss hardly moves when a character network forgets a mood, so it has to write too. The
+    guards' pass rate is left out, since a request that runs out of tries counts as a miss."""
+    writers, margin = [Writer(old), Writer(new)], _WIDER_FOR_CHARACTERS * mood_margin
+    mood, variety, _ = compare_writing(writers, name, Judge.load(old.path), 0, margin, progress)
+    return slips([mood, variety])

@@ -1,24 +1,28 @@
-"""Compares how well two models keep to the mood asked for, on the same requests.
+"""Wald's sequential test of whether a new model keeps to the mood asked for as often as the old.
 
-Misses are too rare for a count of them to show a loss of a few points. What costs mood accuracy is
-nearly always a drift in tone, and every review is evidence of that. So the loss is estimated twice:
-by counting, and from the drift.
+Both answer the same requests, a batch at a time. The test ends once the counts favour, by 20 to 1,
+either a loss of the whole margin or a harmless loss of a third of it. Misses are counted as they
+are, so it assumes nothing about what causes them.
 """
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from generation.artifacts.catalogue import SENTIMENTS, Scale, Sentiment
+from generation.artifacts.catalogue import Scale, Sentiment
 from training.evaluation.judge import obeys
 
 MOODS: Sequence[Sentiment] = ("negative", "neutral", "positive", "neutral")
 """Neutral has two edges to miss by, and so most of the misses."""
-_MOST_LOST = 0.02
-_RESAMPLES = 200
-_SURE = 2.0  # standard errors
+MARGIN = 0.03
+MOST_BATCHES = 24
+_HARMLESS_SHARE = 1 / 3
+_DECISIVE = math.log(20)
+_UNSEEN_DISAGREEMENTS = 1.0  # for each mood, or a short run of agreement would look like certainty
 
 type Scores = NDArray[np.float64]
 """[2, requests]: the judge's, of the old model's reviews and the new one's. NaN for no review."""
@@ -28,35 +32,22 @@ type Scores = NDArray[np.float64]
 class Comparison:
     before: float
     after: float
-    has_slipped: bool
-    is_clear: bool = True
-    """If not, more reviews might say otherwise."""
+    outcome: Literal["held", "slipped", "unclear"]
 
 
-def compare_moods(judged: dict[Sentiment, Scores], scale: Scale) -> Comparison:
-    rng = np.random.default_rng(0)
-    counted, drifted = estimates = _accuracies(judged, scale)
-    resampled = [
-        _accuracies({mood: rng.choice(s, s.shape[1], axis=1) for mood, s in judged.items()}, scale)
-        for _ in range(_RESAMPLES)
-    ]
-    lost, errors = -np.diff(estimates)[:, 0], np.diff(resampled).std(0)[:, 0]
-    if lost[0] > _MOST_LOST + _SURE * errors[0]:
-        return Comparison(counted[0], counted[1], has_slipped=True)
-    # A drift does no harm in a model that is also so much surer that it misses no more often.
-    has_slipped = bool(lost[0] > 0 and lost[1] > _MOST_LOST + errors[1])
-    doubts = (lost[0] > _MOST_LOST + errors[0], 0 < lost[1] - _MOST_LOST < _SURE * errors[1])
-    before, after = drifted if has_slipped else counted
-    return Comparison(before, after, has_slipped, is_clear=not any(doubts))
-
-
-def _accuracies(judged: dict[Sentiment, Scores], scale: Scale) -> NDArray[np.float64]:
-    """[by count and by drift, old and new], with each mood counting alike."""
-    found = []
-    for mood in SENTIMENTS:
-        scores = np.ma.masked_invalid(judged[mood])
-        centres = scores.mean(1, keepdims=True)
-        # Both models' scatter, laid around each one's centre.
-        pooled = centres + (scores - centres).ravel()
-        found.append([obeys(s.filled(np.nan), mood, scale).mean(1) for s in (scores, pooled)])
-    return np.asarray(np.mean(found, 0))
+def compare_moods(
+    judged: Mapping[Sentiment, Scores], scale: Scale, margin: float = MARGIN
+) -> Comparison:
+    """Each mood counts alike."""
+    hits = [obeys(scores, mood, scale).astype(float) for mood, scores in judged.items()]
+    before, after = np.mean([pairs.mean(1) for pairs in hits], 0)
+    variance = (
+        sum((np.var(old - new) + _UNSEEN_DISAGREEMENTS / len(old)) / len(old) for old, new in hits)
+        / len(hits) ** 2
+    )
+    harmless = _HARMLESS_SHARE * margin
+    # The log of the likelihood ratio, for a normal estimate of the loss.
+    evidence = (before - after - (margin + harmless) / 2) * (margin - harmless) / variance
+    if abs(evidence) < _DECISIVE:
+        return Comparison(before, after, "unclear")
+    return Comparison(before, after, "slipped" if evidence > 0 else "held")

@@ -14,6 +14,7 @@ import torch.nn.functional as F
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
+from generation.artifacts.folder import ModelFolder, PartName
 from generation.artifacts.lexicon import Lexicon, name_forms
 from generation.engines.chars.engine import review_tags
 from generation.engines.chars.network import END, CharNet, Shape
@@ -23,12 +24,14 @@ from training.core.examples import batched_by_length, shuffled_batches
 from training.core.loop import Objective
 from training.core.precision import fast_precision
 from training.data.families import families
-from training.parts.context import Learned, PartContext
+from training.gate.retention import Error, probes, relative
+from training.parts.context import PartContext, Trained
 
 _PADDING = -100
 _LONGEST = 512
 _ROWS_FOR_A_TAG = 100
 _FEWEST_NAMES = 20
+_MOST_EXTRA_LOSS = 0.1
 
 type Tagged = tuple[str, list[str | None]]
 
@@ -38,7 +41,7 @@ class _Example(NamedTuple):
     marks: list[float]
 
 
-def train_writer(context: PartContext) -> Learned:
+def train_writer(context: PartContext) -> Trained:
     """`seq2seq` starts as two copies of the `lstm`, which saves it learning to spell."""
     name, model = context.plan.name, context.model
     texts, held_back = (_tagged(rows, context) for rows in (context.rows, context.held_back))
@@ -49,10 +52,15 @@ def train_writer(context: PartContext) -> Learned:
         shape = _shape(texts, min(_ROWS_FOR_A_TAG, len(texts) // 20), width=256, layers=2)
         network, rate = CharNet(shape.model_copy(update={"has_encoder": name == "seq2seq"})), 5e-3
     context.fit(_objective(network, texts, held_back, rate), "Characters", passes=4)
-    return Learned(network, lambda other: _mean_loss(CharNet.of(other, name), held_back))
+
+    def retention(old: ModelFolder, new: ModelFolder) -> list[Error]:
+        samples = {about: _tagged(rows, context) for about, rows in probes(old).items()}
+        return _retention(old, new, name, samples)
+
+    return Trained(network, lambda other: _mean_loss(CharNet.of(other, name), held_back), retention)
 
 
-def train_namer(context: PartContext) -> Learned:
+def train_namer(context: PartContext) -> Trained:
     """From the model's own list of subjects, less the blends of others."""
     subjects = context.model.lexicon.subjects
     named: list[Tagged] = [
@@ -68,7 +76,27 @@ def train_namer(context: PartContext) -> Learned:
     # Past the best held-back loss, where its names sound less like words and more like grapes.
     objective = replace(_objective(network, texts, held_back, 6e-3), validation_loss=None)
     context.fit(objective, "Names", passes=100)
-    return Learned(network, lambda other: _mean_loss(CharNet.of(other, "names"), held_back))
+
+    def retention(old: ModelFolder, new: ModelFolder) -> list[Error]:
+        known = {subject for rows in probes(old).values() for subject in rows["subject"]}
+        sample = [tagged for tagged in named if tagged[0] in known]
+        return _retention(old, new, "names", {"the old model's subjects": sample or named})
+
+    return Trained(
+        network, lambda other: _mean_loss(CharNet.of(other, "names"), held_back), retention
+    )
+
+
+def _retention(
+    old: ModelFolder, new: ModelFolder, name: PartName, samples: dict[str, list[Tagged]]
+) -> list[Error]:
+    was, now = CharNet.of(old, name), CharNet.of(new, name)
+    return [
+        relative(
+            f"loss on {about}", _mean_loss(was, texts), _mean_loss(now, texts), _MOST_EXTRA_LOSS
+        )
+        for about, texts in samples.items()
+    ]
 
 
 def _tagged(rows: pd.DataFrame, context: PartContext) -> list[Tagged]:
@@ -135,14 +163,14 @@ def _examples(network: CharNet, texts: list[Tagged]) -> list[_Example]:
 
 
 def _losses(network: CharNet, batch: Sequence[_Example], seed: int) -> Tensor:
-    """With an encoder, the texts are cut into prefixes and suffixes, and only suffixes count."""
+    """Nats [characters]. With an encoder, each text is cut in two, and only its suffix counts."""
     device = network.output.weight.device
     tokens = pad_sequence([torch.tensor(e.tokens) for e in batch], True, _PADDING).to(device)
     marks = torch.tensor([example.marks for example in batch], device=device)
     shortest = min(len(example.tokens) for example in batch)
     read = int(shortest * max(0, random.Random(seed).uniform(-0.1, 0.7))) if network.encoder else 0
     with fast_precision(device):
-        logits = network(tokens[:, :-1].clamp(min=0), marks, read)
+        logits = network(tokens[:, :-1].clamp(min=0), marks, read)  # [rows, suffix, alphabet]
     wanted = tokens[:, read + 1 :].flatten()
     losses = F.cross_entropy(logits.float().flatten(0, 1), wanted, reduction="none")
     return losses[wanted != _PADDING]

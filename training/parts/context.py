@@ -12,6 +12,7 @@ from generation.artifacts.part import Part
 from training.core.loop import Objective, Run, Schedule, Tokenized, fit
 from training.core.progress import Progress
 from training.data.presets import Preset
+from training.gate.retention import Error
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,9 @@ class PartContext:
         self.runs[stage] = fit(objective, schedule, checkpoint, stage, self.progress)
 
 
-class Learned(NamedTuple):
+class Trained(NamedTuple):
     part: Part
     error: Callable[[ModelFolder], float]
     """Of any model's part of this name, on the held-back rows."""
+    retention: Callable[[ModelFolder, ModelFolder], list[Error]]
+    """Takes the old model and the new one, and compares their parts on what the old could do."""

@@ -4,6 +4,7 @@ import math
 import random
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from scipy import sparse
 from sklearn.linear_model import Ridge
 from torch import Tensor, nn
 
+from generation.artifacts.folder import ModelFolder
 from generation.engines.critic.critic import TERMS, Critic, Description, terms_of
 from generation.engines.critic.reader import (
     UNKNOWN,
@@ -28,12 +30,14 @@ from generation.engines.gpt2.base import best_device, fetch_base, load_tokenizer
 from training.core.loop import Objective
 from training.core.precision import fast_precision
 from training.data.presets import Preset
-from training.parts.context import Learned, PartContext
+from training.gate.retention import Error, probes, scoring_errors
+from training.parts.context import PartContext, Trained
 from training.parts.embeddings import from_gpt2, narrowed
 
 _WORDS = 8000
 _READERS = 2
 _BATCH_SIZE = 64
+_MOST_UNRECOGNISED = 0.05
 
 
 class Scored(NamedTuple):
@@ -46,7 +50,7 @@ def commonest_words(said: Sequence[list[str]]) -> Counter[str]:
     return Counter(dict(Counter(word for words in said for word in words).most_common(_WORDS)))
 
 
-def train_critic(context: PartContext) -> Learned:
+def train_critic(context: PartContext) -> Trained:
     scores, scale = context.rows["score"], context.preset.scale
     said = [tokens_of(text) for text in context.rows["text"]]
     uses, base = commonest_words(said), fetch_base(context.model.manifest.base)
@@ -78,12 +82,30 @@ def train_critic(context: PartContext) -> Learned:
         scorer.reader.words.weight.data = F.pad(0.3 * vectors / vectors.std(), (0, 0, 1, 0))
         objective = reading_objective(scorer, examples, held_back, _huber, 4e-3, seed=number)
         context.fit(objective, f"Reader {number}", passes=5, share=1 / _READERS)
-    return Learned(critic, lambda other: mean_error(Critic.of(other, "critic"), context.held_back))
+
+    def held_back_error(model: ModelFolder) -> float:
+        points = _points(Critic.of(model, "critic"), list(context.held_back["text"]))
+        return float((context.held_back["score"] - points).abs().mean())
+
+    return Trained(critic, held_back_error, _retention)
 
 
-def mean_error(critic: Critic, rows: pd.DataFrame) -> float:
-    points = [verdict.points for verdict in critic.judge(list(rows["text"]))]
-    return float((rows["score"] - points).abs().mean())
+def _points(critic: Critic, texts: list[str]) -> list[float]:
+    return [opinion.points for opinion in critic.judge(texts)]
+
+
+def _retention(old: ModelFolder, new: ModelFolder) -> list[Error]:
+    critics, samples = [Critic.of(model, "critic") for model in (old, new)], probes(old)
+    texts = [text for rows in samples.values() for text in rows["text"]]
+    before, after = (
+        sum(not opinion.is_tasting_note for opinion in critic.judge(texts)) / max(1, len(texts))
+        for critic in critics
+    )
+    scorers = partial(_points, critics[0]), partial(_points, critics[1])
+    return [
+        *scoring_errors(*scorers, samples, old.lexicon.scale),
+        Error("the share of reviews not recognised as such", before, after, _MOST_UNRECOGNISED),
+    ]
 
 
 def reading_objective(
@@ -104,7 +126,7 @@ def reading_objective(
         return [[items[place] for place in batch] for batch in rng.sample(places, len(places))]
 
     def total(batch: Sequence[Scored], training: bool) -> Tensor:
-        tokens, targets, weights = (
+        tokens, targets, weights = (  # [rows, length], [rows], [rows]
             torch.tensor(c, device=device) for c in zip(*batch, strict=True)
         )
         with fast_precision(device):
@@ -130,6 +152,7 @@ def _huber(opinions: Tensor, targets: Tensor) -> Tensor:
 
 
 def _weights(scores: pd.Series[int], preset: Preset) -> list[float]:
+    """Reweights a lopsided corpus toward the spread of scores that its preset gives."""
     if not preset.spread:
         return [1.0] * len(scores)
     wild = np.array(preset.spread)[scores - preset.scale.low] / sum(preset.spread)
@@ -150,8 +173,8 @@ def _fit_linear(said: Sequence[list[str]], examples: list[Scored]) -> NDArray[np
 
 
 def _typical(uses: Counter[str], base: Path) -> Tensor:
-    """GPT-2's tokens are numbered from the commonest down, so Zipf's law gives their share of
-    ordinary English."""
+    """[1 + words]: the log of how much commoner each word is in the corpus than in English.
+    GPT-2's tokens are numbered from the commonest down, so Zipf's law gives the latter."""
     typical = torch.zeros(1 + len(uses))
     typical[UNKNOWN], total = -1.0, uses.total()
     spelt = load_tokenizer(base).encode_batch_fast([f" {word}" for word in uses])

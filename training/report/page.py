@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -16,6 +17,7 @@ from training.report import charts
 
 _MOST = 15
 _FEWEST_DAYS = 14
+_MARKS = (b"\n<title>Sommelier: ", b"default-src 'none'; img-src data:")
 
 
 class Material(NamedTuple):
@@ -43,6 +45,13 @@ def page(material: Material) -> str:
     }
     templates = Environment(loader=PackageLoader("training.report", "."), autoescape=True)
     return templates.get_template("page.html").render(sections=sections, **material._asdict())
+
+
+def is_report(path: Path) -> bool:
+    """Whether `page` wrote this file, in this release or an earlier one."""
+    with path.open("rb") as file:
+        start = file.read(500)
+    return start.startswith(b"<!doctype html>") and all(mark in start for mark in _MARKS)
 
 
 def _corpus(material: Material) -> Iterator[Panel]:

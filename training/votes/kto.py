@@ -20,6 +20,7 @@ _MOST_DRIFT = 0.015
 
 @torch.no_grad()
 def log_probs(network: Network, examples: Sequence[Example], vocabulary: Tensor) -> Tensor:
+    """[examples], in the order given."""
     found: dict[int, Tensor] = {}
     for batch in batched_by_length(examples, 16):
         found |= dict(zip(map(id, batch), network.log_probs(batch, vocabulary), strict=True))
@@ -59,7 +60,7 @@ def kto(
     kept, kept_weights = 0, [weight.detach().clone() for weight in parameters]
     for step, draw in enumerate(draws, start=1):
         now = network.log_probs([examples[n] for n in draw], vocabulary)
-        rewards = now - torch.stack([reference[n] for n in draw])
+        rewards = now - torch.stack([reference[n] for n in draw])  # [liked, then not]
         # Against the batch's mean, even when negative, or it pays to make all text less likely.
         loss = 1 - torch.sigmoid(BETA * signs * (rewards - rewards.detach().mean()))
         torch.autograd.backward(loss.mean())

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from generation.artifacts.folder import ADAPTER, MANIFEST, Manifest, ModelFolder, ModelStore
+from generation.artifacts.folder import ADAPTER, Manifest, ModelFolder, ModelStore
 from generation.artifacts.taste import Taste
 from generation.engines.gpt2.attribute import Heads
 from generation.engines.gpt2.base import fetch_base, load_tokenizer
@@ -16,9 +16,11 @@ from generation.guards.copies import CopyFilter
 from generation.options import Options
 from generation.request.feedback import LIKED, Feedback, RunState
 from training.core.examples import scored_examples
+from training.core.files import DRAFT
 from training.core.network import Network
 from training.core.progress import Progress
 from training.gate.decision import fluency_texts, gate
+from training.gate.moods import MARGIN
 from training.votes.kto import BETA, kto, log_probs
 from training.votes.taste import (
     agreement,
@@ -42,6 +44,7 @@ def retrain(
     options: Options,
     scratch: Path,
     progress: Progress,
+    mood_margin: float = MARGIN,
 ) -> RunState:
     """`real_reviews` are a corpus's held-back rows, and may be none."""
     active = model_store.open(feedback.model)
@@ -56,23 +59,27 @@ def retrain(
 
     # Always from before any votes, on all of them: drift cannot build up from round to round, and
     # a vote that has been taken back is unlearned.
-    start = _before_votes(active, model_store)
-    draft = ModelFolder(shutil.copytree(start.path, scratch / "model"))
+    parent = active.manifest.parent
+    start = model_store.open(parent) if parent and active.manifest.from_votes else active
+    draft = ModelFolder(shutil.copytree(start.path, scratch / DRAFT))
+    # Release 0.2 could train votes into the start itself. Its adapter then has to be set aside.
+    unvoted = model_store.before_votes(start)
+    shutil.copytree(unvoted.path / ADAPTER, draft.path / ADAPTER, dirs_exist_ok=True)
     active.copy_parts(draft)
     manifest = Manifest(
-        **start.manifest.model_dump(include={"corpus", "base", "borrows", "metrics"}),
+        **start.manifest.model_dump(include={"corpus", "domain", "base", "borrows", "metrics"}),
         parent=start.version,
         from_votes=True,
     )
-    (draft.path / MANIFEST).write_text(manifest.model_dump_json())  # the gate must see it as served
+    draft.save_manifest(manifest)  # the gate must see it as it will be served
     new = rows[rows["is_new"]].sample(frac=1, random_state=0)
     held_back = new[new.groupby("liked").cumcount() % _ONE_HELD_BACK_IN == 0].head(_MOST_HELD_BACK)
-    taught = rows.drop(held_back.index)
-    steps, rewards = _teach_adapter(
-        draft, taught, held_back, fluency_texts(real_reviews, start), progress
+    training = rows.drop(held_back.index)
+    steps, rewards = _train_adapter(
+        draft, training, held_back, fluency_texts(real_reviews, start), progress
     )
     before = agreement(held_back["text"].map(known.log_odds), held_back)
-    after = agreement(rewards + held_back["text"].map(fit_taste(taught).log_odds), held_back)
+    after = agreement(rewards + held_back["text"].map(fit_taste(training).log_odds), held_back)
     predicted = f"held-back votes ranked right went from {before:.0%} to {after:.0%}"
     if after <= before:
         return RunState(state="rejected", remark=predicted)
@@ -83,13 +90,18 @@ def retrain(
     taste.tone_offset = tone_offset(draft, start, options, progress)
     taste.save(draft.path)
     chain.favouring(taste.weight).save(draft.path)
-    CopyFilter.build(rows["text"][rows["liked"]], CopyFilter.load(active.path)).save(draft.path)
+    CopyFilter.build(rows["text"][rows["liked"]], CopyFilter.load(start.path)).save(draft.path)
     # Against the start, so that small slips cannot add up. New votes bring new requests, or
     # one lucky sample of the old model's would turn every candidate away.
     seed = zlib.crc32(rows["votes"].to_numpy().tobytes())
-    verdict = gate(draft, start, real_reviews, progress, options, seed)
+    verdict = gate(draft, start, real_reviews, progress, options, seed, mood_margin)
     checked = "" if start is active else f"against {start.version}, from before any votes, "
     checked += verdict.reason
+    if unvoted is not start:
+        checked += (
+            f"; old votes were trained into {start.version}, so GPT-2 began again from "
+            f"{unvoted.version}, and needs `sommelier train` to learn the corpus anew"
+        )
     if not verdict.passed:
         return RunState(state="rejected", remark=checked)
     figures = {
@@ -99,20 +111,15 @@ def retrain(
         "votes_ranked": after,
     }
     manifest.metrics |= {n: round(float(v), 3) for n, v in (figures | verdict.figures).items()}
-    (draft.path / MANIFEST).write_text(manifest.model_dump_json(indent=2))
+    draft.save_manifest(manifest)
     model = model_store.add(draft.path, manifest.corpus)
     remark = f"{in_words(taste, rows)}; {predicted}; {checked}"
     return RunState(state="passed", remark=remark, model=model.version)
 
 
-def _before_votes(model: ModelFolder, model_store: ModelStore) -> ModelFolder:
-    parent = model.manifest.parent
-    return model_store.open(parent) if parent and model.manifest.from_votes else model
-
-
-def _teach_adapter(
+def _train_adapter(
     draft: ModelFolder,
-    taught: pd.DataFrame,
+    training: pd.DataFrame,
     held_back: pd.DataFrame,
     fluent: pd.DataFrame,
     progress: Progress,
@@ -121,17 +128,17 @@ def _teach_adapter(
     base = fetch_base(draft.manifest.base)
     network, tokenizer = Network(base, draft.path / ADAPTER), load_tokenizer(base)
     vocabulary = Heads.load(draft.path, network.device).vocabulary
-    anchors = (fluent if len(fluent) else taught).head(_ANCHORS)
+    anchors = (fluent if len(fluent) else training).head(_ANCHORS)
     examples, unseen, anchored = (
         scored_examples(tokenizer, part, draft.lexicon, plain)
-        for part, plain in ((taught, True), (held_back, True), (anchors, False))
+        for part, plain in ((training, True), (held_back, True), (anchors, False))
     )
     before = log_probs(network, unseen, vocabulary)
-    weights = mood_matched(taught)
+    weights = mood_matched(training)
     steps = kto(
         network,
         examples,
-        taught["liked"].tolist(),
+        training["liked"].tolist(),
         weights.tolist(),
         anchored,
         vocabulary,

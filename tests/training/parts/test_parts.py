@@ -12,7 +12,7 @@ from generation.writer.writer import Writer
 from training.core.examples import Example
 from training.core.loop import Objective, Schedule, fit
 from training.data.presets import WINE
-from training.evaluation.critics import compare_critics
+from training.parts.baselines import compare_critics
 from training.parts.context import Plan
 from training.parts.embeddings import from_glove, from_gpt2
 from training.parts.train import train_part

@@ -50,9 +50,8 @@ def test_both_engines_learn_a_taste_and_a_second_round_starts_afresh(
 
     def learn(model, liked, scratch):
         feedback = Feedback(model=model.version, reviews=rated(tiny_reviews, liked))
-        return retrain(
-            feedback, model_store, pd.DataFrame(), Options(), tmp_path / scratch, lambda *_: None
-        )
+        places = tmp_path / scratch, lambda *_: None
+        return retrain(feedback, model_store, pd.DataFrame(), Options(), *places, mood_margin=0.25)
 
     def share(model, engine):
         requests = [

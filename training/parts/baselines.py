@@ -34,6 +34,7 @@ class _Baseline(nn.Module):
         self.output = nn.Linear(2 * _UNITS, bands)
 
     def forward(self, tokens: Tensor) -> Tensor:
+        """From [rows, length] to [rows, bands]."""
         logits: Tensor = self.output(self.reader(tokens).amax(1))
         return logits
 
@@ -86,7 +87,7 @@ def _baseline_bands(
     def number(text: str) -> list[int]:
         return [numbers.get(token, UNKNOWN) for token in tokens_of(text)]
 
-    # The root of the usual class weights: in full, they give up accuracy for the rarest band.
+    # The root of the balanced class weights: in full, they give up accuracy for the rarest band.
     weights = np.sqrt(len(rows) / bands / rows["band"].map(rows["band"].value_counts()))
     examples = list(map(Scored, map(number, rows["text"]), rows["band"], weights, strict=True))
     objective = reading_objective(

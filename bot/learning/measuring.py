@@ -1,0 +1,112 @@
+"""Measuring a stored model, and reporting on it. Each imports only the libraries that it needs."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pydantic import TypeAdapter, ValidationError
+
+from bot.config import Settings
+from bot.learning.local import ServingModels, with_database
+from bot.store.standings import votes_by_day
+from generation.artifacts.folder import ModelFolder
+from generation.artifacts.writes import writing_to
+from generation.errors import SommelierError
+from training.core.files import replacing
+from training.core.progress import Progress
+from training.data.corpus import Corpora, train_and_validation
+from training.data.importing import read_rows
+
+if TYPE_CHECKING:
+    from training.evaluation.tables import Row
+
+_TABLE = TypeAdapter(list[dict[str, str | float | None]])
+_FEWEST_ROWS = 100
+
+
+def evaluate(
+    settings: Settings,
+    version: str | None,
+    test: Path | None,
+    requests: int,
+    with_ablation: bool,
+    progress: Progress,
+) -> Iterator[list[Row]]:
+    """Yields each table as soon as it is measured. The ablation is kept for the report."""
+    from training.evaluation.real import RealReviews
+    from training.evaluation.tables import Evaluation
+
+    model, corpora = _model(settings, version), Corpora(settings.corpus_folder)
+    corpus = model.manifest.corpus
+    has_corpus = test or corpus in corpora.names()
+    real = RealReviews(corpora.load(corpus), test, corpora.preset(corpus)) if has_corpus else None
+    evaluation = Evaluation(model, settings.writing.options(), requests, progress)
+    yield evaluation.quality(real)
+    if with_ablation:
+        yield (rows := evaluation.ablation())
+        settings.runs.mkdir(exist_ok=True)
+        with replacing(_ablation_file(settings, model)) as draft:
+            draft.write_bytes(_TABLE.dump_json(rows))
+
+
+def compare_writers(
+    settings: Settings, version: str | None, requests: int, progress: Progress
+) -> list[Row]:
+    from training.evaluation import writers
+
+    model = _model(settings, version)
+    return writers.compare_writers(model, settings.writing.options(), requests, progress)
+
+
+def compare_critics(
+    settings: Settings,
+    version: str | None,
+    test: Path | None,
+    glove: Path | None,
+    progress: Progress,
+) -> list[Row]:
+    from training.parts import baselines
+
+    model, corpora = _model(settings, version), Corpora(settings.corpus_folder)
+    preset = corpora.preset(corpus := model.manifest.corpus)
+    rows, held_back = train_and_validation(corpora.load(corpus), preset)
+    unseen = read_rows(test, preset) if test else held_back
+    if unseen.empty or len(rows) < _FEWEST_ROWS:
+        raise SommelierError("That takes a corpus of a few hundred rows.")
+    return baselines.compare_critics(model, rows, unseen, glove, progress)
+
+
+def report(settings: Settings, corpus: str) -> str:
+    """As HTML."""
+    from training.report.page import Material, page
+
+    corpora, model = Corpora(settings.corpus_folder), ServingModels(settings).get(corpus)
+    rows = corpora.load(corpus) if corpus in corpora.names() or not model else None
+    ablation = _ablation(_ablation_file(settings, model)) if model else []
+    votes = with_database(settings, votes_by_day)
+    return page(Material(corpus, corpora.preset(corpus), rows, model, ablation, votes))
+
+
+def write_report(settings: Settings, corpus: str, path: Path) -> None:
+    from training.report.page import is_report
+
+    if path.is_file() and path.stat().st_size and not is_report(path):
+        raise SommelierError(f"{path} exists, and is not a report. Name another file to write.")
+    html = report(settings, corpus)
+    with writing_to(path):
+        path.write_text(html, encoding="utf-8")
+
+
+def _model(settings: Settings, version: str | None) -> ModelFolder:
+    return settings.model_store.open(version) if version else ServingModels(settings).active()
+
+
+def _ablation_file(settings: Settings, model: ModelFolder) -> Path:
+    return settings.runs / f"ablation-{model.version}.json"
+
+
+def _ablation(path: Path) -> list[Row]:
+    try:
+        return _TABLE.validate_json(path.read_bytes()) if path.exists() else []
+    except ValidationError:
+        raise SommelierError(f"{path} is damaged. Delete it, or run: sommelier evaluate") from None

@@ -1,0 +1,100 @@
+"""Finds the damaged file in a model folder, with the standard library alone.
+
+A folder's name ends in a hash of its content, which says whether anything has changed. A list of
+each file's checksum, kept outside the folder, says what has.
+"""
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import BinaryIO
+
+_REQUIRED = (
+    *("manifest.json", "lexicon.json", "markov.json", "markov.safetensors"),
+    *("adapter/adapter_config.json", "adapter/adapter_model.safetensors"),
+    *("heads.safetensors", "copies.safetensors", "judge.safetensors"),
+)
+_SUFFIXES = (".json", ".jsonl", ".md", ".safetensors")
+
+
+def files_in(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.rglob("*") if path.is_file())
+
+
+def content_hash(folder: Path, files: Iterable[Path]) -> str:
+    digest = hashlib.sha256()
+    for file in files:
+        digest.update(file.relative_to(folder).as_posix().encode())
+        digest.update(file.read_bytes())
+    return digest.hexdigest()[:8]
+
+
+def find_damage(folder: Path, checksums: Path) -> str | None:
+    """What is wrong with which file, if anything. Writes `checksums` for a sound folder."""
+    changed = _changed_files(folder, checksums)
+    if changed == []:
+        return None
+    if not (named := re.search(r"-([0-9a-f]{8})$", folder.name)):
+        return find_malformed(folder)
+    files = files_in(folder)
+    # A file manager or an editor may have left files of its own.
+    ours = [file for file in files if file.suffix in _SUFFIXES and not file.name.startswith(".")]
+    if any(content_hash(folder, chosen) == named[1] for chosen in (ours, files)):
+        with suppress(OSError):  # a store that is read-only is still a sound one
+            checksums.parent.mkdir(exist_ok=True)
+            listed = {file.relative_to(folder).as_posix(): _checksum(file) for file in ours}
+            checksums.write_text(json.dumps(listed))
+        return None
+    if changed:
+        return f"{changed[0]} is {'damaged' if changed[0].exists() else 'missing'}."
+    return find_malformed(folder) or f"A file in {folder} is damaged or missing."
+
+
+def find_malformed(folder: Path) -> str | None:
+    """Without checksums, only a file that is missing, cut short or unparsable can be named."""
+    if missing := [name for name in _REQUIRED if not (folder / name).is_file()]:
+        return f"{folder / missing[0]} is missing."
+    for path in files_in(folder):
+        with path.open("rb") as file:
+            if not path.name.startswith(".") and not _is_well_formed(file, path.suffix):
+                return f"{path} is damaged."
+    return None
+
+
+def _changed_files(folder: Path, checksums: Path) -> list[Path] | None:
+    """None if there is no list that can be read."""
+    try:
+        listed = {
+            folder / name: wanted for name, wanted in json.loads(checksums.read_bytes()).items()
+        }
+    except OSError, ValueError, AttributeError:
+        return None
+    return [path for path in listed if not path.is_file() or _checksum(path) != listed[path]]
+
+
+def _checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _is_well_formed(file: BinaryIO, suffix: str) -> bool:
+    size = os.fstat(file.fileno()).st_size
+    try:
+        match suffix:
+            case ".json":
+                return isinstance(json.load(file), dict)
+            case ".jsonl":
+                return bool([json.loads(line) for line in file if line.strip()])
+            case ".safetensors":  # the header's length, the header, and then the tensors
+                length = int.from_bytes(file.read(8), "little")
+                header = json.loads(file.read(min(length, size)))
+                header.pop("__metadata__", None)
+                end: int = max(tensor["data_offsets"][1] for tensor in header.values())
+                return size == 8 + length + end
+    except ValueError, LookupError, TypeError, AttributeError:
+        return False
+    return True
