@@ -66,6 +66,8 @@ def written_score(text: str, scale: Scale) -> float | None:
     on the scale, as `17/20` is not on one that ends at 100."""
     if len(text) > _LONGEST_SCORE:
         return None
+    if text.isdecimal():
+        return float(text) if scale.low <= int(text) <= scale.high else None
     if stars := _STARS.fullmatch(text):
         count = len(stars[1]) + bool(stars[2]) / 2
         text = f"{count}/{math.ceil(count) + len(stars[3])}" if stars[3] else str(count)

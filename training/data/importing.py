@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache, partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -48,7 +48,7 @@ class Import:
         """For each cause, where to find a row that had it."""
         wanted = Wanted(
             [p.required for p in presets] + [[p.join, *p.keep] for p in presets if p.join],
-            {preset.score for preset in presets},
+            {p.score: partial(_is_score, p) for p in reversed(presets)},
         )
         self._sources = [_opened(file, wanted) for file in files]
         fitting = (p for s in self._sources for p in presets if s.columns >= set(p.required))
@@ -57,7 +57,6 @@ class Import:
                 "No preset fits those columns. Map them in bot.toml, under [corpora]."
             )
         self.preset = preset
-        self._score = lru_cache(maxsize=4096)(self._read_score)
         self._joined = self._read_second_table() if preset.join else None
 
     def rows(self) -> Iterator[Review]:
@@ -117,7 +116,7 @@ class Import:
             raise _UnusableError(f"no {preset.text}")
         if not (subject := cells.get(preset.subject) if preset.subject else preset.noun):
             raise _UnusableError(f"no {preset.subject}")
-        if (score := self._score(cells.get(preset.score) or "")) is None:
+        if (score := self._read_score(cells.get(preset.score) or "")) is None:
             span = "" if preset.ranked else f" from {preset.scale.low} to {preset.scale.high}"
             raise _UnusableError(f"{preset.score} not a number{span}")
         self._apply_filters(cells, text, score)
@@ -156,16 +155,24 @@ class Import:
                 f"{preset.score} has {text}, whose comma may mark thousands or decimals. "
                 "Save the numbers with no thousands separator, and with a decimal point."
             )
-        if preset.ranked:
-            return plain_number(text)
-        score = written_score(text, preset.scale)
-        return int(score) if score is not None and score.is_integer() else score
+        return _score(preset, text)
 
 
 def read_rows(file: Path, preset: Preset) -> pd.DataFrame:
     """One file by itself, as training would see it."""
     alone = preset.model_copy(update={"join": None, "keep": {}}) if preset.join else preset
     return as_taught(as_frame(Import([file], [alone]).rows(), preset), preset)
+
+
+def _score(preset: Preset, text: str) -> float | None:
+    if preset.ranked:
+        return plain_number(text)
+    score = written_score(text, preset.scale)
+    return int(score) if score is not None and score.is_integer() else score
+
+
+def _is_score(preset: Preset, cell: str) -> bool:
+    return _score(preset, cell_text(cell) or "") is not None
 
 
 def _opened(file: Path, wanted: Wanted) -> _Source:
@@ -183,8 +190,7 @@ def _opened(file: Path, wanted: Wanted) -> _Source:
 
 
 def _require(columns: Sequence[str], source: _Source) -> None:
-    missing = [column for column in dict.fromkeys(columns) if column not in source.columns]
-    if missing and source.columns:  # With none, its rows are broken, and will be counted as such.
+    if missing := [column for column in dict.fromkeys(columns) if column not in source.columns]:
         raise SommelierError(f"{source.name} lacks the columns {', '.join(missing)}.")
 
 

@@ -27,7 +27,7 @@ from training.data.tables.rows import Wanted
 COLUMNS = ["description", "points", "variety"]
 HEADER = "description,points,variety\n"
 TABLE = (HEADER + "Ripe.,90,Merlot\nThin.,81,Rosé\n").encode()
-WANTED = Wanted([COLUMNS], ["points"])
+WANTED = Wanted([COLUMNS], {"points": str.isdigit})
 
 
 def zipped(members):
@@ -139,6 +139,16 @@ def test_broken_rows_are_counted_and_placed_and_their_neighbours_kept(corpora, a
         "line 5": 2,
         "line 7": 1,
     }
+
+
+def test_a_stray_quote_does_not_swallow_a_row_that_has_no_score(corpora, add):
+    result = add(HEADER + '"Big,90,Merlot\nA 12",,Syrah\n"A" 12" one,91,Syrah\nNo 2",92,Syrah\n')
+    assert corpora.load("wine")["score"].tolist() == [90, 91, 92] and result.skipped.total() == 1
+
+
+def test_a_quoted_text_whose_lines_resemble_rows_stays_whole(corpora, add):
+    add('points,description,variety\n90,"Ripe, as in\n2019, and dry",Merlot\n')
+    assert stored(corpora) == [["Ripe, as in 2019, and dry", 90, "Merlot"]]
 
 
 def test_every_sheet_is_read_or_counted_and_merged_cells_hold_for_their_rows(corpora, add):

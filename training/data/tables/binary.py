@@ -19,7 +19,6 @@ from training.data.tables.rows import (
     Header,
     Row,
     Wanted,
-    is_number,
     rows_under,
 )
 
@@ -57,7 +56,9 @@ def read_workbook(file: IO[bytes], wanted: Wanted) -> Iterator[Row]:
 
 def _rows_among(top: list[list[Any]]) -> int:
     """What comes before a sheet's first number is its title and its header."""
-    first = next((at for at, cells in enumerate(top) if any(map(is_number, cells))), 1)
+    first = next(
+        (at for at, cells in enumerate(top) if any(str(c)[:1].isdigit() for c in cells)), 1
+    )
     return max(len(top) - first, 1)
 
 

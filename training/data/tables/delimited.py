@@ -71,27 +71,21 @@ def _ways_to_read_header(lines: _Lines, separator: str) -> Iterator[list[str]]:
 
 
 def _records(lines: _Lines, separator: str, header: Header) -> Iterator[Cells]:
-    def is_row(line: str) -> bool:
-        return header.fits(_alone(line, separator))
-
     while (cells := _strictly(lines, separator)) is not None or lines.taken:
         first, *others = lines.taken
         place, width, used = f"line {lines.number:,}", len(header.names), 1
         if cells is not None and not others:
+            # Two stray marks on one line would enclose the separators between them.
             plain = first.rstrip("\n").split(separator) if len(cells) < width else cells
             yield place, plain if len(plain) == width and header.fits(plain) else cells
         elif cells is not None and not _has_swallowed_rows(lines.taken, separator, header):
-            used += len(others)
+            used = len(lines.taken)
             yield place, cells
-        elif len(alone := _alone(first, separator)) < width and not header.fits(alone):
-            used += _rest_of_broken_cell(lines, separator, header)
-            yield place, _UNPAIRED
-        elif separator != "\t" and _is_open(first) and not any(map(is_row, others)):
-            # Whatever writes CSV closes its quotes, so this cell was cut short.
-            used += _rest_of_broken_cell(lines, separator, header)
+        elif cells is None and (broken := _lines_of_broken_row(lines, separator, header)):
+            used = broken
             yield place, _UNPAIRED
         else:
-            yield place, alone
+            yield place, _alone(first, separator)
         lines.drop(used)
 
 
@@ -115,25 +109,40 @@ def _alone(line: str, separator: str) -> list[str]:
     ]
 
 
-def _is_open(line: str) -> bool:
-    return line.count('"') % 2 == 1
-
-
 def _has_swallowed_rows(taken: list[str], separator: str, header: Header) -> bool:
-    """Whether what was parsed as one record is better explained as a row on each line."""
-    first, *others = (_alone(line, separator) for line in taken)
-    whole = sum(len(cells) == len(header.names) and header.fits(cells) for cells in others)
-    if header.fits(first):
-        return whole > 0
-    return len(first) == len(header.names) and whole > 1 and whole == sum(map(any, others))
+    """Whether what was parsed as one record is better explained as a row on each line. That takes
+    two lines with a score in its place, or lines that all have a row's shape."""
+    rows, width = [_alone(line, separator) for line in taken], len(header.names)
+    first, *others = rows
+    if header.fits(first) and any(header.fits(c) and len(c) == len(first) for c in others):
+        return True
+    if len(first) == width and sum(header.fits(c) and len(c) == width for c in rows) > 1:
+        return True
+    return (
+        all(len(cells) == width and sum(bool(c.strip('"')) for c in cells) > 1 for cells in rows)
+        # A program that quotes its cells also doubles the marks in them.
+        and not any('""' in line for line in taken)
+        # Texts are full of commas, but seldom have tabs.
+        and (separator == "\t" or all(map(header.has_score_or_gap, rows)))
+    )
 
 
-def _rest_of_broken_cell(lines: _Lines, separator: str, header: Header) -> int:
-    """How many more lines belong to it, so that its last one does not pass for a row."""
+def _lines_of_broken_row(lines: _Lines, separator: str, header: Header) -> int:
+    """How many lines hold a quoted cell that was cut short, or has bare marks in it, so that no
+    piece of it passes for a row. It is 0 if the first line is a row with a stray mark."""
+    record, width = lines.record(), len(header.names)
+    first = _alone(opening := next(record), separator)
+    is_whole = len(first) >= width or header.fits(first)
+    is_open = opening.count('"') % 2 and any(cell.lstrip().startswith('"') for cell in first)
+    if is_whole and not is_open:
+        return 0
     closing = re.compile(rf'" *(?:{re.escape(separator)}|$)')
-    for count, line in enumerate(islice(lines.record(), 1, None), start=1):
-        if _is_open(line) and closing.search(line):
+    for count, line in enumerate(record, start=2):
+        cells = _alone(line, separator)
+        is_row = len(cells) == width or header.fits(cells)
+        if line.count('"') % 2 and closing.search(line) and not (is_whole and is_row):
             return count
-        if header.fits(_alone(line, separator)):
-            return 0
-    return len(lines.taken) - 1
+        if is_row:
+            return 0 if is_whole else count - 1
+    # Whatever writes CSV closes its quotes, but tab-separated files are often written with none.
+    return 0 if is_whole and separator == "\t" else len(lines.taken)

@@ -135,6 +135,8 @@ def _whole(text: IO[str]) -> Iterator[Any]:
     try:
         document = json.loads(whole, strict=False)
     except json.JSONDecodeError as error:
+        if error.msg == "Extra data" and whole.find("\n") > LONGEST_LINE:
+            raise ValueError(f"line 1 is over the limit of {LONGEST_LINE:,} characters") from None
         raise _not_json(error.lineno, error.msg) from None
     check_columns(len(document))
     lists = {

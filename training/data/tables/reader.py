@@ -27,7 +27,8 @@ def read_table(path: Path, wanted: Wanted) -> Generator[Row]:
     format is known by its content, since Yelp's JSON Lines are named `.json`."""
     try:
         with ExitStack() as stack:
-            start = start_of(file := unpacked(path, stack))
+            if not (start := start_of(file := unpacked(path, stack))):
+                raise ValueError("it is empty, with no header row")
             if start.startswith(b"PAR1"):
                 yield from read_parquet(on_disk(file, stack), wanted)
             elif start.startswith(_WORKBOOKS):
