@@ -4,19 +4,22 @@ Only the products are done in low precision. Everything around them stays float3
 code is the same on every device.
 """
 
-import warnings
-from functools import cached_property
-from typing import Any, Protocol
+import logging
+from functools import cache, cached_property
+from typing import Protocol
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-# Seven bits: without VNNI, two products with 8-bit inputs must fit a 16-bit sum.
-_LARGEST_WEIGHT = 63
+from generation.engines.gpt2.int8.compiled import Kernel
+from generation.engines.gpt2.int8.kernel import INPUTS_AT_ONCE
+from generation.engines.gpt2.int8.targets import host_target
 
-# Nothing else in torch is half as fast. Once they are gone, `_has_int8_kernels` says no.
-warnings.filterwarnings("ignore", ".*quantized tensor creation functions")
+log = logging.getLogger(__name__)
+
+# Seven bits: with AVX2, two products with 8-bit inputs must fit a 16-bit sum.
+_LARGEST_WEIGHT = 63
 
 
 class Linear(Protocol):
@@ -28,19 +31,38 @@ class Linear(Protocol):
 
 def frozen_linear(weight: Tensor, bias: Tensor, low_precision: bool) -> Linear:
     """`weight` is [outputs, inputs]."""
-    if low_precision and weight.is_cpu and _has_int8_kernels():
-        return Int8(weight, bias)
-    if low_precision and weight.is_cuda and torch.cuda.is_bf16_supported(including_emulation=False):
+    fits_kernel = weight.is_cpu and weight.shape[1] % INPUTS_AT_ONCE == 0
+    if low_precision and fits_kernel and (kernel := int8_kernel()):
+        return Int8(weight, bias, kernel)
+    if low_precision and has_bfloat16_gpu(weight.device):
         return Dense(weight.bfloat16(), bias.bfloat16())
     return Dense(weight, bias)
 
 
-def _has_int8_kernels() -> bool:
-    return (
-        hasattr(torch, "_make_per_channel_quantized_tensor")
-        and torch.backends.quantized.engine in ("x86", "fbgemm")
-        and torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
-    )
+def kernel_name(device: torch.device, low_precision: bool) -> str:
+    if low_precision and device.type == "cpu" and (kernel := int8_kernel()):
+        return f"int8 with {kernel.target.name}"
+    return "bfloat16" if low_precision and has_bfloat16_gpu(device) else "float32"
+
+
+def has_bfloat16_gpu(device: torch.device) -> bool:
+    return device.type == "cuda" and torch.cuda.get_device_capability(device)[0] >= 8
+
+
+@cache
+def int8_kernel() -> Kernel | None:
+    """None on a processor that has no kernel, or where the kernel fails its trial."""
+    if not (target := host_target()):
+        return None
+    weight, x = torch.randn(2, 7, 64, generator=torch.Generator().manual_seed(0))
+    try:
+        kernel = Kernel(target)
+        if not torch.allclose(Int8(weight, torch.zeros(7), kernel)(x), x @ weight.T, atol=0.5):
+            raise RuntimeError("it gave a wrong answer")
+    except (AttributeError, OSError, RuntimeError) as error:  # no OpenMP; no executable memory
+        log.warning("The int8 kernel cannot be used, so GPT-2 is several times slower: %s", error)
+        return None
+    return kernel
 
 
 class Dense:
@@ -55,34 +77,35 @@ class Dense:
 
 
 class Int8:
-    """Weights packed for FBGEMM. Decoding a few rows waits on memory, and this reads a quarter as
-    much. All rows share the input's scale, so they can change each other's rounding."""
+    """Decoding a few rows waits on memory, and this reads a quarter as much. Each row of the
+    input is rounded on its own scale, so rows never affect each other."""
 
-    def __init__(self, weight: Tensor, bias: Tensor) -> None:
-        self._packed = _pack(weight, bias)
-
-    @cached_property
-    def _transposed(self) -> Any:
-        weight, _ = torch.ops.quantized.linear_unpack(self._packed)
-        return _pack(weight.dequantize().T, None)
+    def __init__(self, weight: Tensor, bias: Tensor, kernel: Kernel) -> None:
+        self._kernel, (self._outputs, self._inputs) = kernel, weight.shape
+        scales = torch.maximum(weight.amax(1), -weight.amin(1)).clamp(min=1e-12) / _LARGEST_WEIGHT
+        whole = (weight / scales[:, None]).round_()
+        spare = -self._outputs % kernel.target.panel
+        self._columns = F.pad(torch.stack([scales, whole.sum(1), bias]).float(), (0, spare))
+        panels = F.pad(whole.to(torch.int8).T, (0, spare)).unflatten(1, (-1, kernel.target.panel))
+        # [panels, inputs / 4, outputs in a panel, 4]
+        self._panels = panels.unflatten(0, (-1, 4)).permute(2, 0, 3, 1).contiguous()
+        self._width = self._outputs + spare
+        self._tables = self._panels.data_ptr(), self._columns.data_ptr()
 
     def __call__(self, x: Tensor) -> Tensor:
-        return _multiply(x, self._packed)
+        *leading, inputs = x.shape
+        if inputs != self._inputs or x.dtype != torch.float32:  # the kernel reads raw memory
+            raise ValueError(f"Expected float32 rows of {self._inputs}, not {x.dtype} {x.shape}.")
+        x, out = x.contiguous(), x.new_empty((*leading, self._width))
+        sizes = x.numel() // inputs, inputs, self._width, torch.get_num_threads()
+        self._kernel.multiply(x.data_ptr(), out.data_ptr(), *self._tables, *sizes)
+        return out if self._width == self._outputs else out[..., : self._outputs].contiguous()
 
     def backward(self, gradient: Tensor) -> Tensor:
-        # Rows' gradients differ by orders of magnitude, and small ones would round to nothing.
-        size = gradient.abs().amax(-1, keepdim=True) + 1e-30
-        return _multiply(gradient / size, self._transposed) * size
+        return self._transposed(gradient)
 
-
-def _pack(weight: Tensor, bias: Tensor | None) -> Any:
-    scales = torch.maximum(weight.amax(1), -weight.amin(1)).clamp(min=1e-12) / _LARGEST_WEIGHT
-    whole = (weight / scales[:, None]).round_().to(torch.int8).contiguous()
-    zeros = torch.zeros(len(scales), dtype=torch.long)
-    quantized = torch._make_per_channel_quantized_tensor(whole, scales.double(), zeros, 0)
-    return torch.ops.quantized.linear_prepack(quantized, bias)
-
-
-def _multiply(x: Tensor, packed: Any) -> Tensor:
-    product: Tensor = torch.ops.quantized.linear_dynamic.default(x, packed)
-    return product
+    @cached_property
+    def _transposed(self) -> Linear:
+        whole = self._panels.permute(1, 3, 0, 2).reshape(self._inputs, self._width)
+        weight = (whole * self._columns[0])[:, : self._outputs]
+        return frozen_linear(weight, torch.zeros(self._inputs), low_precision=True)
