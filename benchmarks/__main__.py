@@ -15,7 +15,7 @@ from benchmarks.precision import precision
 from benchmarks.timing import Table
 from bot.cli.shared import print_rows
 from generation.artifacts.folder import HOUSE, ModelFolder
-from generation.engines.gpt2.base import best_device
+from generation.engines.devices import best_device
 from training.data.families import families
 from training.data.importing import read_rows
 from training.data.presets import WINE

@@ -14,9 +14,10 @@ from torch import Tensor
 from benchmarks.peers import TOKENS, TOP_K, Contender, Prompts, peers
 from benchmarks.timing import Table, medians, seconds, timed
 from generation.artifacts.folder import ADAPTER, ModelFolder
+from generation.engines.devices import best_device
 from generation.engines.gpt2 import reference
 from generation.engines.gpt2.attribute import Heads
-from generation.engines.gpt2.base import best_device, fetch_base
+from generation.engines.gpt2.base import fetch_base
 from generation.engines.gpt2.engine import Gpt2Engine
 from generation.engines.gpt2.model import Gpt2
 from generation.engines.gpt2.stepper import Prompt, Stepper, advance

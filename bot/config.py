@@ -1,5 +1,6 @@
 """Settings: `bot.toml` at home, then in the working folder, then the environment."""
 
+import os
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, Settings
 
 from generation.artifacts.folder import ModelStore
 from generation.errors import SommelierError
-from generation.options import Options
+from generation.options import DEVICE_VARIABLE, Options
 
 
 class _Section(BaseModel):
@@ -55,6 +56,7 @@ class WorkerSettings(_Section):
     timeout_seconds: float = Field(600, gt=0)
     hang_seconds: float = Field(30, gt=0)
     requests_at_once: int = Field(12, ge=1)
+    device: str = Field("auto", pattern=r"^(auto|cpu|mps|cuda(:(0|[1-9]\d?))?)$")
     token: SecretStr | None = None
 
     def secret(self) -> str:
@@ -180,6 +182,8 @@ def load_settings(config: Path | None = None) -> Settings:
         raise SommelierError(f"A setting is wrong. {'; '.join(faults)}") from None
     except ValueError as error:  # .env is not UTF-8, or a whole section is set to something odd
         raise SommelierError(f"Cannot read the environment or .env: {error}") from None
+    if settings.worker.device != "auto":
+        os.environ[DEVICE_VARIABLE] = settings.worker.device
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
     return settings
 

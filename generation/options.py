@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+DEVICE_VARIABLE = "SOMMELIER_WORKER__DEVICE"
+"""A process has one device, for writing and training alike, and its children inherit it."""
+
 
 @dataclass(frozen=True)
 class Steering:

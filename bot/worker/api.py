@@ -74,6 +74,7 @@ class Api:
                 state = {
                     "stalled_seconds": self._pool.stalled_seconds,
                     "taken": {**self._pool.taken},
+                    "runtime": self._pool.runtime,
                 }
                 return json.dumps(state | {"host": socket.gethostname(), "process": os.getpid()})
             case ["GET", "runs", name]:

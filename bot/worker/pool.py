@@ -1,5 +1,7 @@
 """The one thread that runs models, so that the worker's event loop stays free to answer."""
 
+import logging
+import os
 import queue
 import threading
 import time
@@ -7,10 +9,13 @@ from collections import Counter
 from concurrent.futures import Future
 
 from generation.artifacts.folder import ModelStore
+from generation.errors import DeviceLost
 from generation.options import Options
 from generation.request.results import Result
 from generation.request.tasks import Request
 from generation.writer.writer import Writer
+
+log = logging.getLogger(__name__)
 
 
 class WriterPool:
@@ -18,8 +23,12 @@ class WriterPool:
         self._model_store, self._options = model_store, options
         self._inbox: queue.SimpleQueue[tuple[str, Request, Future[Result]]] = queue.SimpleQueue()
         self._writers: dict[str, Writer] = {}
+        self._latest: dict[str, str] = {}
+        """For each corpus, the version that was last asked for."""
         self.taken: Counter[str] = Counter()
         """Requests, by model version."""
+        self.runtime: str | None = None
+        """How GPT-2 runs, or why it does not. None until it is first needed."""
         self._step_began: float | None = None
         threading.Thread(target=self._serve, name="writers", daemon=True).start()
 
@@ -35,31 +44,48 @@ class WriterPool:
         return future
 
     def _serve(self) -> None:
-        while True:
-            busy = [writer for writer in self._writers.values() if writer.busy]
-            if not busy or not self._inbox.empty():
-                self._admit(*self._inbox.get())
-            else:
-                self._step_began = time.monotonic()
-                for writer in busy:
-                    writer.step()
-                self._step_began = None
+        try:
+            while True:
+                if self._inbox.empty() and any(writer.busy for writer in self._writers.values()):
+                    self._step()
+                else:
+                    self._admit(*self._inbox.get())
+                self._drop_replaced()
+        except DeviceLost as error:
+            # Calls in hand are cut off, so the bot makes them again to the next worker.
+            log.critical("%s The worker is exiting, to be started again.", error)
+            os._exit(1)
+
+    def _step(self) -> None:
+        self._step_began = time.monotonic()
+        for writer in self._writers.values():
+            if writer.busy:
+                writer.step()
+                self._note_runtime(writer)
+        self._step_began = None
 
     def _admit(self, version: str, request: Request, future: Future[Result]) -> None:
         if not future.set_running_or_notify_cancel():
             return
         try:
-            if version not in self._writers:
-                # Each holds a copy of GPT-2, so one that has been replaced makes way.
-                model = self._model_store.open(version)
-                self._writers = {
-                    name: writer
-                    for name, writer in self._writers.items()
-                    if writer.busy or writer.model.manifest.corpus != model.manifest.corpus
-                }
-                self._writers[version] = Writer(model, self._options)
+            writer = self._writers.get(version)
+            writer = writer or Writer(self._model_store.open(version), self._options)
+            self._latest[writer.model.manifest.corpus] = version
         except Exception as error:
             future.set_exception(error)
         else:
+            self._writers[version] = writer
+            self._drop_replaced()  # before this one loads its GPT-2
             self.taken[version] += 1
-            self._writers[version].submit(request, future)
+            writer.submit(request, future)
+            self._note_runtime(writer)
+
+    def _drop_replaced(self) -> None:
+        """Each holds a copy of GPT-2, so one that has been replaced goes once it is idle."""
+        latest = self._latest.values()
+        self._writers = {v: w for v, w in self._writers.items() if w.busy or v in latest}
+
+    def _note_runtime(self, writer: Writer) -> None:
+        if writer.runtime not in (None, self.runtime):
+            self.runtime = writer.runtime
+            log.info("%s", self.runtime)

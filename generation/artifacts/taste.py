@@ -11,7 +11,6 @@ from typing import NamedTuple, Self
 from pydantic import AliasChoices, BaseModel, Field
 
 from generation.artifacts.catalogue import SENTIMENTS, Sentiment
-from generation.request.resolved import ResolvedRequest
 from generation.text.words import FUNCTION_WORDS, sentences, words
 
 FAVOURITE = 1.5
@@ -53,6 +52,11 @@ class Taste(BaseModel):
         (folder / _FILE).write_text(self.model_dump_json(), encoding="utf-8")
 
     @cached_property
+    def key(self) -> str:
+        """The same for equal tastes."""
+        return self.model_dump_json()
+
+    @cached_property
     def by_mood(self) -> dict[Sentiment, Self]:
         return {mood: self.in_mood(mood) for mood in SENTIMENTS}
 
@@ -86,9 +90,9 @@ class Taste(BaseModel):
             return ()
         return tuple(rng.choices(list(shares), list(shares.values())))
 
-    def aim(self, resolved: ResolvedRequest) -> float:
-        """The score to write toward, for the text to read as the brief's."""
-        return resolved.score - self.tone_offset * (resolved.sentiment == "neutral")
+    def aim(self, score: int, mood: Sentiment) -> float:
+        """The score to write toward, for the text to read as the one asked for."""
+        return score - self.tone_offset * (mood == "neutral")
 
     def fewest_words(self, usual: int) -> int:
         """Leaning alone cannot end a review below the usual floor, or keep one going for long."""

@@ -15,6 +15,7 @@ from generation.options import Options
 
 if TYPE_CHECKING:
     from generation.engines.chars.names import Namer
+    from generation.engines.devices import Choice
     from generation.engines.gpt2.model import Gpt2
 
 log = logging.getLogger(__name__)
@@ -25,6 +26,9 @@ _SECONDS_BEFORE_RELOAD = 600
 class LoadedModel:
     def __init__(self, model: ModelFolder, options: Options) -> None:
         self.model, self.options = model, options
+        self.runtime: str | None = None
+        """How GPT-2 runs, or why it does not. None until it is first needed."""
+        self._gpt2: Gpt2 | None = None
         self._next_gpt2_attempt = 0.0
 
     def engine(self, spec: EngineSpec) -> Engine | Answerer:
@@ -39,18 +43,41 @@ class LoadedModel:
     def naive_bayes(self) -> NaiveBayes:
         return NaiveBayes(self.chain)
 
-    @cached_property
+    @property
     def gpt2(self) -> Gpt2:
         """Raises Unavailable, and for a while does so without trying again."""
-        if time.monotonic() >= self._next_gpt2_attempt:
-            try:
-                from generation.engines.gpt2.model import Gpt2
+        if not self._gpt2 and time.monotonic() >= self._next_gpt2_attempt:
+            from generation.engines.devices import choose_device
 
-                return Gpt2(self.model, self.options)
-            except Exception as error:  # no network, a damaged download, too little memory
-                log.warning("GPT-2 could not be loaded. %s", error)
-                self._next_gpt2_attempt = time.monotonic() + _SECONDS_BEFORE_RELOAD
-        raise Unavailable("GPT-2 could not be loaded")
+            self._load_gpt2(choose_device())
+        if not self._gpt2:
+            raise Unavailable("GPT-2 could not be loaded")
+        return self._gpt2
+
+    def move_gpt2_to_cpu(self) -> None:
+        from generation.engines.devices import fall_back
+
+        self._gpt2 = None
+        self._load_gpt2(fall_back("the GPU has run out of memory."))
+
+    def _load_gpt2(self, choice: Choice) -> None:
+        from generation.engines import devices
+        from generation.engines.gpt2.model import Gpt2
+
+        try:
+            self._gpt2 = Gpt2(self.model, self.options, choice.device)
+        except Exception as error:  # no network, a damaged download, too little memory
+            if devices.is_fatal(error):
+                raise
+            may_move = choice.device != devices.CPU and not devices.is_named()
+            if may_move and devices.is_out_of_memory(error):
+                return self.move_gpt2_to_cpu()
+            self.runtime = f"GPT-2 could not be loaded. {error}"
+            log.warning("%s", self.runtime)
+            self._next_gpt2_attempt = time.monotonic() + _SECONDS_BEFORE_RELOAD
+        else:
+            why = f", since {choice.passed_over}" if choice.passed_over else "."
+            self.runtime = f"GPT-2 runs on {choice.device}, in {self._gpt2.kernel}{why}"
 
     @cached_property
     def namer(self) -> Namer:

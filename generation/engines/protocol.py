@@ -2,12 +2,15 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from generation.artifacts.taste import Taste
 from generation.errors import SommelierError
 from generation.request.resolved import ResolvedRequest
 from generation.request.results import Result
+
+if TYPE_CHECKING:
+    from generation.engines.gpt2.attribute import Aim
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +20,9 @@ class Job:
     resolved: ResolvedRequest
     seed: int
     taste: Taste = field(default_factory=Taste)
+    strength: float = 1.0
+    aims: tuple[Aim, ...] = ()
+    """Attribute models to steer by, besides the score's."""
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ from pydantic import (
 )
 
 from generation.artifacts.catalogue import Sentiment
+from generation.artifacts.taste import Taste
 
 LONGEST_TYPED_TEXT = 2000
 MOST_KEYWORDS = 5
@@ -74,6 +75,10 @@ class NoteRequest(_Request):
     """The points are stars, on a scale from 1 to 5."""
     author: str | None = None
     keywords: tuple[Keyword, ...] = Field((), max_length=MOST_KEYWORDS)
+    taste: Taste | None = Field(None, exclude_if=lambda taste: taste is None)
+    """What to lean toward, in place of the taste that the model has learned."""
+    strength: float = Field(1.0, ge=0, le=3, exclude_if=lambda strength: strength == 1)
+    """Multiplies PPLM's steps."""
 
     @model_validator(mode="before")
     @classmethod

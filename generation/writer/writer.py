@@ -14,7 +14,7 @@ from generation.engines.loaded import LoadedModel
 from generation.engines.protocol import Answerer, Draft, Engine, Job, Unavailable
 from generation.engines.registry import ENGINES, engine_for
 from generation.engines.spec import EngineSpec
-from generation.errors import SommelierError
+from generation.errors import DeviceLost, SommelierError
 from generation.guards.abuse import REFUSAL, is_abusive
 from generation.options import Options
 from generation.request.resolved import ResolvedRequest
@@ -65,6 +65,10 @@ class Writer:
         self._answerers: dict[str, Answerer] = {}
 
     @property
+    def runtime(self) -> str | None:
+        return self._loaded.runtime
+
+    @property
     def busy(self) -> bool:
         return any(lane.waiting or lane.running for lane in self._lanes.values())
 
@@ -80,10 +84,12 @@ class Writer:
                 return
             assert isinstance(request, NoteRequest)
             resolved, seeds = resolve_with_model(request, self._loaded), random.Random(request.seed)
-            pending = _Pending(request, resolved, self._taste, notice, seeds, future)
+            pending = _Pending(
+                request, resolved, request.taste or self._taste, notice, seeds, future
+            )
             self._lanes[spec.name].waiting.append(pending)
         except Exception as error:
-            future.set_exception(error)
+            _fail(error, future)
 
     def load(self, name: str) -> tuple[EngineSpec, str | None]:
         """Makes an engine ready. Returns the one that will answer, and why if it is another."""
@@ -113,8 +119,7 @@ class Writer:
             except Exception as error:
                 # The engine's state is unknown now, so the next request loads a fresh one.
                 del self._lanes[name]
-                for pending in [*lane.running.values(), *lane.waiting]:
-                    pending.future.set_exception(error)
+                _fail(error, *(p.future for p in [*lane.running.values(), *lane.waiting]))
 
     @overload
     def pour(self, requests: Iterable[NoteRequest]) -> Iterator[Future[Review]]: ...
@@ -136,13 +141,14 @@ class Writer:
         return future
 
     def _admit(self, lane: _Lane, pending: _Pending) -> None:
-        job = Job(pending.resolved, pending.seeds.getrandbits(63), pending.taste)
+        seed = pending.seeds.getrandbits(63)
+        job = Job(pending.resolved, seed, pending.taste, pending.request.strength)
         pending.started = pending.started or time.perf_counter()
         pending.rounds += 1
         try:
             lane.engine.start(job)
         except Exception as error:
-            pending.future.set_exception(error)
+            _fail(error, pending.future)
         else:
             lane.running[job] = pending
 
@@ -171,6 +177,17 @@ class Writer:
             "seconds": round(time.perf_counter() - started, 4),
         }
         return result.model_copy(update=provenance)
+
+
+def _fail(error: Exception, *futures: Future[Result]) -> None:
+    """Raises DeviceLost instead where no later request could succeed either."""
+    if isinstance(error, RuntimeError):  # as all of torch's are
+        from generation.engines.devices import is_fatal
+
+        if is_fatal(error):
+            raise DeviceLost(f"The GPU has failed: {str(error).splitlines()[0]}.") from error
+    for future in futures:
+        future.set_exception(error)
 
 
 def _review(pending: _Pending, draft: Draft, spec: EngineSpec) -> Review:

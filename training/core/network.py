@@ -12,7 +12,7 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 from transformers import GPT2LMHeadModel
 
-from generation.engines.gpt2.base import best_device
+from generation.engines.devices import best_device
 from training.core.examples import Example, batched_by_length
 from training.core.loop import Objective
 from training.core.precision import bfloat16_is_fast, fast_precision
@@ -25,7 +25,7 @@ _TOKENS_AT_ONCE = 256
 class Network:
     def __init__(self, base: Path, adapter: Path | None = None) -> None:
         """Starts from `adapter`, or else from a new one that changes nothing yet."""
-        self.device = best_device()
+        self.device = best_device(gigabytes=3)
         gpt2 = GPT2LMHeadModel.from_pretrained(
             base,
             # The same function as GPT-2's own, in one kernel. Dropout only slows a short run.

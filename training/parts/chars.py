@@ -18,7 +18,7 @@ from generation.artifacts.folder import ModelFolder, PartName
 from generation.artifacts.lexicon import Lexicon, name_forms
 from generation.engines.chars.engine import review_tags
 from generation.engines.chars.network import END, CharNet, Shape
-from generation.engines.gpt2.base import best_device
+from generation.engines.devices import best_device
 from generation.errors import SommelierError
 from training.core.examples import batched_by_length, shuffled_batches
 from training.core.loop import Objective

@@ -26,7 +26,8 @@ from generation.engines.critic.reader import (
     relative_length,
     tokens_of,
 )
-from generation.engines.gpt2.base import best_device, fetch_base, load_tokenizer
+from generation.engines.devices import best_device
+from generation.engines.gpt2.base import fetch_base, load_tokenizer
 from training.core.loop import Objective
 from training.core.precision import fast_precision
 from training.data.presets import Preset

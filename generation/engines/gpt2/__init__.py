@@ -5,7 +5,7 @@ from generation.engines.spec import EngineSpec
 SPEC = EngineSpec(
     name="gpt2",
     title="GPT-2",
-    loader=f"{__name__}.engine:load",
+    loader=f"{__name__}.shrinking:load",
     nicknames=("gpt 2", "gpt", "pplm"),
     follows=("author", "origin"),
     stand_in="markov",

@@ -1,24 +1,43 @@
-"""PPLM's attribute model for the score: one linear layer on the mean hidden state."""
+"""PPLM's attribute models: each is one linear layer on a text's mean hidden state."""
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
+MOST_AIMS = 4
+"""For one row, the score included."""
 _FILE = "heads.safetensors"
 
 
-@dataclass(frozen=True)
-class Heads:
+@dataclass(frozen=True, eq=False)
+class Attribute:
     weight: Tensor
+    """[width]"""
     bias: Tensor
     spread: Tensor
-    """The layer's typical error, in points."""
+    """The layer's typical error, in its own units."""
     token_scores: Tensor
-    """The layer's score for each token's hidden state, averaged over contexts."""
+    """[tokens]: the layer's score for each token's hidden state, averaged over contexts."""
+
+    def score(self, hidden: Tensor) -> Tensor:
+        """Linear, so the mean of states' scores is the score of their mean."""
+        return hidden @ self.weight + self.bias
+
+
+class Aim(NamedTuple):
+    attribute: Attribute
+    goal: float
+    """NaN where any score will do."""
+
+
+@dataclass(frozen=True, eq=False)
+class Heads(Attribute):
+    """The attribute model for a review's points, as a model folder keeps it."""
+
     vocabulary: Tensor
     """The tokens that the corpus uses, sorted."""
 
@@ -28,7 +47,3 @@ class Heads:
 
     def save(self, folder: Path) -> None:
         save_file({name: part.contiguous() for name, part in vars(self).items()}, folder / _FILE)
-
-    def score(self, hidden: Tensor) -> Tensor:
-        """Linear, so the mean of states' scores is the score of their mean."""
-        return hidden @ self.weight + self.bias

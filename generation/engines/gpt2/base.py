@@ -1,20 +1,13 @@
-"""Finds the pretrained GPT-2 that an adapter sits on, and the device to run it on."""
+"""Finds the pretrained GPT-2 that an adapter sits on."""
 
 from pathlib import Path
 
-import torch
 from huggingface_hub import snapshot_download, try_to_load_from_cache
 from tokenizers import Tokenizer
 
 from generation.errors import SommelierError
 
 _FILES = ["config.json", "tokenizer.json", "model.safetensors"]
-
-
-def best_device() -> torch.device:
-    if torch.cuda.is_available():
-        return torch.device("cuda")
-    return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
 
 
 def fetch_base(name: str) -> Path:

@@ -37,12 +37,13 @@ class Assignment(NamedTuple):
     bag: Sequence[Word]
     biases: tuple[int, int]
     """Of the family, which only holds words back, and of the author, which gives way to it."""
-    mood: int
+    leanings: int
+    """Its entry in the table of leanings."""
+    fewest_words: int
     seed: int
 
 
 class Lengths(NamedTuple):
-    fewest_words: int
     fewest_tokens: int = 8
     """Of its own, after any opening."""
     enough_tokens: int = 56
@@ -61,13 +62,15 @@ class Written(NamedTuple):
 @dataclass
 class _Drafts(Columns):
     tokens: Tensor
+    """[rows, most tokens]"""
     count: Tensor
     noise: Tensor
-    """One number for each token, so that a row's draws owe nothing to the rows around it."""
+    """[rows, most tokens] uniform draws, so that a row's owe nothing to the rows around it."""
     biases: Tensor
-    mood: Tensor
+    leanings: Tensor
+    fewest_words: Tensor
     totals: Tensor
-    """Steered tokens, log-probability and accent."""
+    """[rows, 3]: steered tokens, log-probability and logit bias."""
     sated: Tensor
     """Whether it has one of the crowd's favourite words."""
     writing: Tensor
@@ -83,7 +86,7 @@ class _Rows(Columns):
 
 
 @dataclass
-class _Seat[Owner]:
+class _Occupant[Owner]:
     owner: Owner
     length: int
     has_bag: bool
@@ -102,19 +105,20 @@ class Batch[Owner]:
         capacity: int,
         replayer: Replayer | None = None,
     ) -> None:
-        """`accents` [accents, tokens] are nats to add to each token for a row that has that
-        accent, and `leanings` [moods, stages, tokens] likewise: see `taste.Leanings`."""
+        """`biases` [entries, tokens] are nats to add to each token for a row that names that
+        entry, and `leanings` [entries, stages, tokens] likewise: see `taste.Leanings`."""
         self._stepper, self._dictionary, self._biases = stepper, dictionary, biases
         self._leanings, self._end, self._temperature = leanings, end, temperature
-        self._sating = leanings[:, 1] > leanings[:, 2]
         self._lengths, self._capacity, self._replayer = lengths, capacity, replayer
         self._rows: _Rows | None = None
-        self._seats: list[_Seat[Owner]] = []
+        self._occupants: list[_Occupant[Owner]] = []
         self._waiting: list[tuple[Owner, Assignment]] = []
 
     @property
     def room(self) -> int:
-        return self._capacity - len(self._seats) - sum(a.prompt.copies for _, a in self._waiting)
+        return (
+            self._capacity - len(self._occupants) - sum(a.prompt.copies for _, a in self._waiting)
+        )
 
     def add(self, owner: Owner, assignment: Assignment) -> None:
         self._waiting.append((owner, assignment))
@@ -126,10 +130,10 @@ class Batch[Owner]:
             self._admit()
         assert self._rows
         steps = _STEPS_BETWEEN_LOOKS if self._replayer else 1
-        for seat in self._seats:
-            seat.length += steps
-        count, length = len(self._seats), max(seat.length for seat in self._seats)
-        has_bag = any(seat.has_bag for seat in self._seats)
+        for occupant in self._occupants:
+            occupant.length += steps
+        count, length = len(self._occupants), max(occupant.length for occupant in self._occupants)
+        has_bag = any(occupant.has_bag for occupant in self._occupants)
         if self._replayer:
             count = min(2 ** (count - 1).bit_length(), self._capacity)
             length = min(length + -length % _LENGTH_ROUNDING, LONGEST_TEXT)
@@ -145,7 +149,7 @@ class Batch[Owner]:
     def _admit(self) -> None:
         waiting = sorted(self._waiting, key=lambda item: len(item[1].prompt.tokens))
         assignments = [assignment for _, assignment in waiting]
-        first, self._waiting = len(self._seats), []
+        first, self._waiting = len(self._occupants), []
         rows = _Rows(
             self._stepper.read([a.prompt for a in assignments], first),
             Constraints.joined(
@@ -155,12 +159,14 @@ class Batch[Owner]:
             _Drafts.joined([_blank_drafts(assignment) for assignment in assignments]),
         ).to(self._stepper.device)
         for owner, assignment in waiting:
-            seat = partial(_Seat, owner, len(assignment.prompt.tokens), bool(assignment.bag))
-            self._seats += [seat() for _ in range(assignment.prompt.copies)]
+            occupant = partial(
+                _Occupant, owner, len(assignment.prompt.tokens), bool(assignment.bag)
+            )
+            self._occupants += [occupant() for _ in range(assignment.prompt.copies)]
         if self._rows is None:  # allocated once, since graphs remember where their tensors are
             self._rows = rows[torch.zeros(self._capacity, dtype=torch.long)]
             self._rows.drafts.writing.fill_(False)
-        self._rows[first : len(self._seats)] = rows
+        self._rows[first : len(self._occupants)] = rows
 
     def _write_token(self, rows: _Rows, length: int, has_bag: bool) -> None:
         drafts, lengths = rows.drafts, self._lengths
@@ -169,7 +175,7 @@ class Batch[Owner]:
         moves = self._dictionary.moves(rows.constraints, choices.tokens)
         may_end = (
             rows.constraints.at_sentence_end
-            & (rows.constraints.word_count >= lengths.fewest_words)
+            & (rows.constraints.word_count >= drafts.fewest_words)
             & (drafts.count >= lengths.fewest_tokens)
             & ~rows.bags.wanted.any(1)
         )
@@ -177,7 +183,7 @@ class Batch[Owner]:
         allowed &= choices.log_probs > _LEAST_LIKELY
         family, voice = self._biases[drafts.biases[..., None], choices.tokens[:, None]].unbind(1)
         stage = rows.constraints.word_count.clamp(max=1) + drafts.sated
-        leaning = self._leanings[drafts.mood[:, None], stage[:, None], choices.tokens]
+        leaning = self._leanings[drafts.leanings[:, None], stage[:, None], choices.tokens]
         bias = torch.where(family < 0, family + voice.clamp(max=0), voice)
         bias += torch.where(family > AVOIDED, leaning, leaning.clamp(max=0))
         chosen = self._draw(drafts, choices, allowed, bias - moves.cost)
@@ -192,7 +198,8 @@ class Batch[Owner]:
         drafts.totals += gains.take_along_dim(chosen[..., None], 1)[:, 0] * drafts.writing[:, None]
         drafts.tokens.scatter_(1, drafts.count[:, None], token[:, None])
         drafts.count += drafts.writing
-        drafts.sated |= self._sating[drafts.mood, token]
+        _, later, sated = self._leanings[drafts.leanings, :, token].unbind(1)
+        drafts.sated |= later > sated
         constraints.write(rows.constraints, moves, chosen)
         if has_bag:
             rows.bags.write(token)
@@ -204,24 +211,24 @@ class Batch[Owner]:
         return (totals < drawn).sum(1, keepdim=True)
 
     def _release(self, rows: _Rows) -> list[tuple[Owner, Written | None]]:
-        writing = rows.drafts.writing[: len(self._seats)].tolist()
+        writing = rows.drafts.writing[: len(self._occupants)].tolist()
         ended = [row for row, goes_on in enumerate(writing) if not goes_on]
         if not ended:
             return []
         gone = torch.tensor(ended)
         results = _results(rows.drafts[gone], rows.texts[gone])
-        released = [(self._seats[row].owner, r) for row, r in zip(ended, results, strict=True)]
+        released = [(self._occupants[row].owner, r) for row, r in zip(ended, results, strict=True)]
 
         # The last rows move into the gaps, which keeps those in use together.
         left = len(writing) - len(ended)
         movers = [row for row in range(left, len(writing)) if writing[row]]
         for source, target in zip(movers, ended, strict=False):
             self._stepper.move(source, target)
-            self._seats[target] = self._seats[source]
+            self._occupants[target] = self._occupants[source]
         rows[gone[: len(movers)]] = rows[torch.tensor(movers, dtype=torch.long)]
         rows.drafts.writing[left:] = False
         rows.texts.position[left:] = 0  # an idle row may be stepped, so it must be within reach
-        del self._seats[left:]
+        del self._occupants[left:]
         return released
 
 
@@ -234,7 +241,8 @@ def _blank_drafts(assignment: Assignment) -> _Drafts:
         count=torch.zeros(rows, dtype=torch.long),
         noise=torch.from_numpy(noise),
         biases=torch.tensor([assignment.biases] * rows),
-        mood=torch.full([rows], assignment.mood),
+        leanings=torch.full([rows], assignment.leanings),
+        fewest_words=torch.full([rows], assignment.fewest_words),
         totals=torch.zeros(rows, 3),
         sated=torch.zeros(rows, dtype=torch.bool),
         writing=torch.ones(rows, dtype=torch.bool),
@@ -248,7 +256,7 @@ def _results(drafts: _Drafts, texts: Texts) -> list[Written | None]:
         Written(tokens[:count], round(steered), log_prob, bias, score) if complete else None
         for complete, tokens, count, (steered, log_prob, bias), score in zip(
             *(column.tolist() for column in columns),
-            (texts.score_sum / texts.scored).tolist(),
+            (texts.score_sum[:, 0] / texts.scored).tolist(),
             strict=True,
         )
     ]

@@ -1,13 +1,13 @@
-"""The GPT-2 engine: turns briefs into rows of a batch, and what they write into drafts."""
+"""The GPT-2 engine: turns jobs into rows of a batch, and what they write into drafts."""
 
 import math
 import random
 from collections import Counter, defaultdict
+from functools import partial
 
 import torch
 from torch import Tensor
 
-from generation.artifacts.catalogue import SENTIMENTS
 from generation.artifacts.taste import Leanings, Taste
 from generation.engines.gpt2 import bag
 from generation.engines.gpt2.batch import Assignment, Batch, Lengths, Written
@@ -15,28 +15,21 @@ from generation.engines.gpt2.constraints import Constraints, Dictionary
 from generation.engines.gpt2.graphs import CudaCapture, Replayer
 from generation.engines.gpt2.logit_biases import AVOIDED
 from generation.engines.gpt2.model import Gpt2
+from generation.engines.gpt2.slots import Slots
 from generation.engines.gpt2.stepper import Prompt
-from generation.engines.loaded import LoadedModel
 from generation.engines.protocol import Draft, Job
 from generation.errors import SommelierError
 from generation.guards.checks import missing_keywords
-from generation.request.resolved import ResolvedRequest
 
-# More rows than this gain little on a CPU, and each needs about 10 MB.
-_ROWS = {"cpu": 32, "mps": 64, "cuda": 256}
 # They have no mood, so steering would skip them for a word that has: "fruit dominates nose".
 _ARTICLES = (" the", " a", " an")
 _FLUENCY_WEIGHT = 1.0
 _BIAS_WEIGHT = 3.0
 
 
-def load(loaded: LoadedModel, _name: str) -> Gpt2Engine:
-    return Gpt2Engine(loaded.gpt2)
-
-
 class Gpt2Engine:
     @torch.inference_mode()
-    def __init__(self, gpt2: Gpt2, replayer: Replayer | None = None) -> None:
+    def __init__(self, gpt2: Gpt2, replayer: Replayer | None = None, rows: int = 32) -> None:
         model, options, device, heads = gpt2.folder, gpt2.options, gpt2.device, gpt2.heads
         self.gpt2, self._options, self._tokenizer = gpt2, options, gpt2.tokenizer
         self._spread, self._scale = float(heads.spread), model.lexicon.scale
@@ -44,23 +37,18 @@ class Gpt2Engine:
         tokens = len(gpt2.decoder.embeddings)
         self._dictionary = Dictionary(model.lexicon, tokens, device)
         self._starts_word = torch.zeros(tokens, dtype=torch.bool, device=device)
-        pieces = self._learn(heads.vocabulary.tolist())
-        taste = self._taste = Taste.load(model.path)
-        leanings = torch.zeros(len(SENTIMENTS), len(Leanings._fields), tokens, device=device)
-        for table, mood in zip(leanings, SENTIMENTS if taste.weights else (), strict=False):
-            leaning_on = taste.by_mood[mood].leanings
-            table[:, heads.vocabulary] = table.new_tensor([*map(leaning_on, pieces)]).T
-        style = model.lexicon.style
-        rows = max(options.rows or _ROWS[device.type], options.drafts)
+        self._pieces = self._learn(heads.vocabulary.tolist())
+        self._style, rows = model.lexicon.style, min(rows, options.rows or rows)
+        self._leanings = Slots(rows, (len(Leanings._fields), tokens), device)
         self.stepper = gpt2.stepper(self._starts_word, options.steering, rows)
         self._batch = Batch[Job](
             self.stepper,
             self._dictionary,
             gpt2.bias_table,
-            leanings,
+            self._leanings.table,
             gpt2.end,
             options.temperature,
-            Lengths(1, 1, 1) if style.headline else Lengths(taste.fewest_words(style.fewest_words)),
+            Lengths(1, 1) if self._style.headline else Lengths(),
             rows,
             replayer or (Replayer(CudaCapture()) if device.type == "cuda" else None),
         )
@@ -80,35 +68,53 @@ class Gpt2Engine:
         words = [self._spellings(k) for k in missing_keywords(resolved.opening, resolved.keywords)]
         biases = self.gpt2.biases.rows(resolved.family, resolved.author)
         prompt = self._prompt(job, self.gpt2.bias_table[biases[0]])
-        mood = SENTIMENTS.index(resolved.sentiment)
+        taste = job.taste.by_mood[resolved.sentiment]
+        leanings = self._leanings.hold(taste.key, lambda: self._tabulate(taste))
+        for model, _ in job.aims:
+            self.stepper.token_scores.hold(model, partial(getattr, model, "token_scores"))
+        fewest = 1 if self._style.headline else job.taste.fewest_words(self._style.fewest_words)
         self._batch.add(
-            job, Assignment(prompt, Constraints.of(resolved), words, biases, mood, job.seed)
+            job,
+            Assignment(prompt, Constraints.of(resolved), words, biases, leanings, fewest, job.seed),
         )
         self._unfinished[job] = self._options.drafts
 
+    def _tabulate(self, taste: Taste) -> Tensor:
+        """[stages, tokens]"""
+        table = torch.zeros_like(self._leanings.table[0])
+        if taste.weights:
+            leanings = table.new_tensor([*map(taste.leanings, self._pieces)])
+            table[:, self.gpt2.heads.vocabulary] = leanings.T
+        return table
+
     def _prompt(self, job: Job, family_bias: Tensor) -> Prompt:
         resolved, rng = job.resolved, random.Random(job.seed)
-        hint = self._taste.by_mood[resolved.sentiment].hint(
+        hint = job.taste.by_mood[resolved.sentiment].hint(
             lambda w: bool(family_bias[self.gpt2.spell(w)[0]] > AVOIDED), rng
         )
         # A prompt takes a whole score, so an aim between two is met on average.
-        score = math.floor(self._taste.aim(resolved) + rng.random())
+        score = math.floor(job.taste.aim(resolved.score, resolved.sentiment) + rng.random())
         asked = resolved.model_copy(update={"score": score, "keywords": resolved.keywords or hint})
-        return self.gpt2.prompt(asked, self._options.drafts)
+        prompt = self.gpt2.prompt(asked, self._options.drafts)
+        return prompt._replace(strength=job.strength, aims=job.aims)
 
     def step(self) -> dict[Job, list[Draft]]:
         finished = {}
         for job, written in self._batch.step():
             if written:
-                self._drafts[job].append(self._draft(job.resolved, written))
+                self._drafts[job].append(self._draft(job, written))
             self._unfinished[job] -= 1
             if not self._unfinished[job]:
                 del self._unfinished[job]
+                self._leanings.release(job.taste.by_mood[job.resolved.sentiment].key)
+                for model, _ in job.aims:
+                    self.stepper.token_scores.release(model)
                 finished[job] = self._drafts.pop(job, [])
         return finished
 
-    def _draft(self, resolved: ResolvedRequest, written: Written) -> Draft:
-        miss = abs(written.score - self._taste.aim(resolved)) / self._spread
+    def _draft(self, job: Job, written: Written) -> Draft:
+        resolved = job.resolved
+        miss = abs(written.score - job.taste.aim(resolved.score, resolved.sentiment)) / self._spread
         style = _FLUENCY_WEIGHT * written.log_prob + _BIAS_WEIGHT * written.bias
         return Draft(
             text=(resolved.opening + self._tokenizer.decode(written.tokens)).lstrip(),

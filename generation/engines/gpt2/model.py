@@ -4,11 +4,13 @@ import torch
 from torch import Tensor
 
 from generation.artifacts.folder import ADAPTER, ModelFolder
+from generation.engines.devices import best_device
 from generation.engines.gpt2.attribute import Heads
-from generation.engines.gpt2.base import best_device, end_token, fetch_base, load_tokenizer
+from generation.engines.gpt2.base import end_token, fetch_base, load_tokenizer
 from generation.engines.gpt2.batch import LONGEST_PROMPT
 from generation.engines.gpt2.decoder import Decoder
 from generation.engines.gpt2.header import header
+from generation.engines.gpt2.linear import kernel_name
 from generation.engines.gpt2.logit_biases import LogitBiases
 from generation.engines.gpt2.stepper import Prompt, Stepper
 from generation.engines.gpt2.weights import Weights
@@ -27,6 +29,7 @@ class Gpt2:
         self.tokenizer = load_tokenizer(base)
         self.end = end_token(self.tokenizer)
         low_precision = options.shortcuts.low_precision
+        self.kernel = kernel_name(self.device, low_precision)
         self.decoder = Decoder(
             Weights(base, adapter if options.adapter else None, self.device, low_precision)
         )

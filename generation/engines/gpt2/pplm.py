@@ -16,13 +16,14 @@ IMPOSSIBLE = -1e4  # a logit with no probability that, unlike -inf, keeps gradie
 @dataclass(frozen=True)
 class Goal:
     score: Tensor
-    """[rows], NaN where any score will do."""
+    """[rows, attributes], NaN where any score will do."""
     in_bag: Tensor
     """[rows, tokens], true for the tokens that the bag of words wants."""
     spread: Tensor
+    """[rows, attributes]"""
 
     def miss(self, predicted: Tensor) -> Tensor:
-        """In the linear layer's typical errors."""
+        """[rows, attributes], in each layer's typical errors."""
         return (
             torch.where(self.score.isnan(), 0.0, predicted - self.score.nan_to_num()) / self.spread
         )
@@ -31,9 +32,9 @@ class Goal:
 def loss(
     log_probs: Tensor, unsteered: Tensor, predicted: Tensor, goal: Goal, steering: Steering
 ) -> Tensor:
-    """[rows]. `predicted` is the linear layer's score for the text with its next token."""
-    # The layer is a Gaussian model of the score: this is its negative log-likelihood.
-    score_loss = 0.5 * goal.miss(predicted) ** 2
+    """[rows]. `predicted` is each attribute's score for the text with its next token."""
+    # Each layer is a Gaussian model of its score: this is its negative log-likelihood.
+    score_loss = 0.5 * goal.miss(predicted).square().sum(-1)
     bag = log_probs.masked_fill(~goal.in_bag, IMPOSSIBLE).logsumexp(-1)
     bag_loss = torch.where(goal.in_bag.any(-1), -bag, 0.0)
     divergence = (log_probs.exp() * (log_probs - unsteered)).sum(-1)
@@ -43,16 +44,14 @@ def loss(
 def loss_gradient(
     log_probs: Tensor,
     unsteered: Tensor,
-    predicted: Tensor,
-    slopes: Tensor,
+    for_scores: Tensor,
     goal: Goal,
     steering: Steering,
 ) -> Tensor:
-    """Of `loss`, for the logits. `slopes` is how `predicted` changes with each probability."""
+    """Of `loss`, for the logits. `for_scores` is that of its first term, for each probability."""
     probs = log_probs.exp()
-    for_score = (goal.miss(predicted) / goal.spread)[:, None] * slopes
     within_bag = log_probs.masked_fill(~goal.in_bag, IMPOSSIBLE).softmax(-1) * goal.in_bag
-    pull = probs * (for_score + steering.kl_scale * (log_probs - unsteered)) - within_bag
+    pull = probs * (for_scores + steering.kl_scale * (log_probs - unsteered)) - within_bag
     return pull - probs * pull.sum(-1, keepdim=True)
 
 
@@ -62,7 +61,7 @@ def step_size(
     """What to multiply gradients by, given their norms [layers, rows], and the norms that it
     used. As published, a bag of words alone is scaled by the largest norm so far."""
     norm = norm + 1e-15
-    norm = torch.where(goal.score.isnan(), torch.maximum(norm, last_norm), norm)
+    norm = torch.where(goal.score.isnan().all(-1), torch.maximum(norm, last_norm), norm)
     return -steering.step / norm**steering.gamma, norm
 
 

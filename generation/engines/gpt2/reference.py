@@ -13,7 +13,7 @@ from torch import Tensor
 from transformers import DynamicCache, GPT2LMHeadModel
 
 from generation.engines.gpt2 import pplm
-from generation.engines.gpt2.attribute import Heads
+from generation.engines.gpt2.attribute import Aim, Heads
 from generation.engines.gpt2.bag import Bags, Word
 from generation.options import Steering
 
@@ -26,6 +26,7 @@ def generate(
     steering: Steering,
     score: float | None = None,
     bag: Sequence[Word] = (),
+    others: Sequence[Aim] = (),
 ) -> Iterator[int]:
     """Yields, without end, the token that `choose` takes from each step's log-probabilities."""
     model.requires_grad_(False)
@@ -35,6 +36,10 @@ def generate(
     _, past = _forward(model, None, tensor([tokens[:-1]]))
     norm, bags = past.new_zeros(len(past), 1), Bags.of(bag)
 
+    aims = [Aim(heads, torch.nan if score is None else float(score)), *others]
+    goals = tensor([[aim.goal for aim in aims]])
+    spreads = torch.stack([aim.attribute.spread for aim in aims])[None]
+
     while True:
         last = tensor([tokens[-1:]])
         states, unsteered_past = _forward(model, None, tensor([tokens]))
@@ -42,19 +47,18 @@ def generate(
         earlier = states[:, len(prompt) - 1 : -1]
         in_bag = torch.zeros_like(unsteered, dtype=torch.bool)
         in_bag[0, [token for token in bags.next_tokens()[0].tolist() if token >= 0]] = True
-        goal = pplm.Goal(
-            tensor([torch.nan if score is None else float(score)]), in_bag, heads.spread
-        )
+        goal = pplm.Goal(goals, in_bag, spreads)
 
         for _ in range(steering.iterations):
             past.requires_grad_()
             hidden, _ = _forward(model, past, last)
             log_probs = model.lm_head(hidden[:, -1]).log_softmax(-1)
-            predicted = past.new_zeros(1)
-            if score is not None:
+            predicted = torch.zeros_like(goals)
+            if score is not None or others:
                 expected = (log_probs.exp() @ embeddings)[:, None]
                 ahead, _ = _forward(model, unsteered_past, embedded=expected)
-                predicted = heads.score(torch.cat([earlier, hidden.detach(), ahead], 1).mean(1))
+                mean = torch.cat([earlier, hidden.detach(), ahead], 1).mean(1)
+                predicted = torch.stack([aim.attribute.score(mean) for aim in aims], 1)
             loss = pplm.loss(log_probs, unsteered, predicted, goal, steering)
             (gradient,) = torch.autograd.grad(loss.sum(), past)
             size, norm = pplm.step_size(gradient.flatten(2).norm(dim=2), norm, goal, steering)

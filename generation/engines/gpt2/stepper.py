@@ -5,7 +5,7 @@ nothing but its arguments' shapes. With `NO_SHORTCUTS` it computes what `referen
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
@@ -15,15 +15,16 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from generation.engines.gpt2 import pplm
-from generation.engines.gpt2.attribute import Heads
+from generation.engines.gpt2.attribute import MOST_AIMS, Aim, Heads
 from generation.engines.gpt2.columns import Columns
 from generation.engines.gpt2.decoder import Decoder, Positions, Trace
 from generation.engines.gpt2.linear import frozen_linear
+from generation.engines.gpt2.slots import Slots
 from generation.options import Shortcuts, Steering
 
 LONGEST_TEXT = 258
 _TOKENS_BEFORE_PUSHING = 6
-_TOKENS_BEFORE_INSISTING = 50
+_TOKENS_BEFORE_FULL_BAG = 50
 _LENGTHS_READ_TOGETHER = 12
 
 
@@ -34,6 +35,24 @@ class Prompt(NamedTuple):
     typed: int = 0
     """How many of the last tokens are review text."""
     copies: int = 1
+    strength: float = 1.0
+    aims: Sequence[Aim] = ()
+    """Besides the score. The caller holds a slot in `Stepper.token_scores` for each."""
+
+
+@dataclass
+class Attributes(Columns):
+    """Each row's attribute models, the score's first, as [rows, attributes]."""
+
+    weight: Tensor
+    """[rows, attributes, width]"""
+    bias: Tensor
+    spread: Tensor
+    slot: Tensor
+
+    def scores(self, hidden: Tensor) -> Tensor:
+        """Of hidden states [rows, 1, width]."""
+        return torch.baddbmm(self.bias[:, None], hidden, self.weight.mT)[:, 0]
 
 
 @dataclass
@@ -41,10 +60,14 @@ class Texts(Columns):
     last: Tensor
     position: Tensor
     """Of the last token, which the cache does not hold yet."""
+    attributes: Attributes
     goal: Tensor
     score_sum: Tensor
+    """These two are [rows, attributes]."""
     scored: Tensor
+    strength: Tensor
     gradient_norms: Tensor
+    """[rows, steered layers]"""
 
 
 @dataclass(frozen=True)
@@ -56,13 +79,13 @@ class Choices:
     unsteered: Tensor
     steerable: Tensor
     score: Tensor
-    """[rows]: the attribute layer's score for the last token."""
+    """[rows, attributes]: the scores for the last token."""
 
 
 def advance(texts: Texts, choices: Choices, tokens: Tensor, moving: Tensor) -> None:
     texts.last.copy_(torch.where(moving, tokens, texts.last))
     texts.position += moving
-    texts.score_sum += choices.score * moving
+    texts.score_sum += choices.score * moving[:, None]
     texts.scored += moving
 
 
@@ -85,6 +108,9 @@ class Stepper:
         # The steered copies of the top layers come after the plain ones.
         self._cache = decoder.new_cache(depth + self._top, rows, LONGEST_TEXT + 1)
         self._reach = 0  # the cache is all zeros from this position on
+        size = 1 + rows * (MOST_AIMS - 1)
+        self.token_scores = Slots(size, heads.token_scores.shape, self.device)
+        self.token_scores.hold(heads, lambda: heads.token_scores)
 
         everything = torch.arange(len(decoder.embeddings), device=self.device)
         self._vocabulary = heads.vocabulary if shortcuts.tokens else everything
@@ -102,29 +128,49 @@ class Stepper:
 
     def read(self, prompts: Sequence[Prompt], first_row: int) -> Texts:
         """Fills the cache's rows from `first_row` on. Each prompt is read once for its copies."""
-        sums: list[Tensor] = []
+        typed: list[Tensor] = []
         for _, group in groupby(prompts, lambda p: len(p.tokens) // _LENGTHS_READ_TOGETHER):
             alike = list(group)
-            sums.append(self._read_together(alike, first_row))
+            typed += self._read_together(alike, first_row)
             first_row += sum(prompt.copies for prompt in alike)
         rows = [prompt for prompt in prompts for _ in range(prompt.copies)]
+        aims = [self._aims(row) for row in rows]
+        attributes = Attributes.joined([self._attributes(row) for row in aims])
+        scored = self._tensor([row.typed for row in rows])
+        sums = attributes.scores(torch.stack(typed)[:, None])
         return Texts(
             last=self._tensor([row.tokens[-1] for row in rows]),
             position=self._tensor([len(row.tokens) for row in rows]),
-            goal=self._tensor(
-                [math.nan if row.score is None else float(row.score) for row in rows]
-            ),
-            score_sum=torch.cat(sums),
-            scored=self._tensor([row.typed for row in rows]),
+            attributes=attributes,
+            goal=self._tensor([[float(aim.goal) for aim in row] for row in aims]),
+            score_sum=sums + attributes.bias * (scored[:, None] - 1),  # the bias once a token
+            scored=scored,
+            strength=self._tensor([float(row.strength) for row in rows]),
             gradient_norms=torch.zeros(len(rows), self._top, device=self.device),
         )
 
-    def _read_together(self, prompts: Sequence[Prompt], first_row: int) -> Tensor:
+    def _aims(self, prompt: Prompt) -> list[Aim]:
+        """Padded to one length with aims that have no goal, and so no effect."""
+        score = Aim(self._heads, math.nan if prompt.score is None else prompt.score)
+        spare = MOST_AIMS - 1 - len(prompt.aims)
+        return [score, *prompt.aims, *[Aim(self._heads, math.nan)] * spare]
+
+    def _attributes(self, aims: Sequence[Aim]) -> Attributes:
+        models = [aim.attribute for aim in aims]
+        return Attributes(
+            weight=torch.stack([model.weight for model in models])[None],
+            bias=torch.stack([model.bias for model in models])[None],
+            spread=torch.stack([model.spread for model in models])[None],
+            slot=self._tensor([[self.token_scores[model] for model in models]]),
+        )
+
+    def _read_together(self, prompts: Sequence[Prompt], first_row: int) -> list[Tensor]:
+        """Returns, for each row, the sum of its typed tokens' hidden states."""
         tokens = pad_sequence([torch.tensor(p.tokens[:-1]) for p in prompts], batch_first=True)
         length = 1 + tokens.shape[1]
         fresh = self._decoder.new_cache(self._depth, len(prompts), length)
         fresh[..., :1, :] = self._beginning
-        scores = self._heads.score(self._run(tokens.to(self.device), 1, fresh))
+        states = self._run(tokens.to(self.device), 1, fresh)
 
         self.reach(length)
         sums = []
@@ -134,9 +180,9 @@ class Stepper:
             self._cache[: self._depth, :, rows, :, :held] = past
             self._cache[self._depth :, :, rows, :, :held] = past[self._first_steered :]
             self._cache[:, :, rows, :, held : self._reach] = 0  # a mask does not hide a NaN
-            sums += [scores[index, held - 1 - prompt.typed : held - 1].sum()] * prompt.copies
+            sums += [states[index, held - 1 - prompt.typed : held - 1].sum(0)] * prompt.copies
             first_row = rows.stop
-        return torch.stack(sums)
+        return sums
 
     def _run(self, tokens: Tensor, start: int, cache: Tensor) -> Tensor:
         decoder, length = self._decoder, start + tokens.shape[1]
@@ -168,12 +214,12 @@ class Stepper:
         tokens, in_bag, barred = self._shortlist(top[:, 0], bag)
         embeddings = torch.embedding(decoder.embeddings, tokens)
         plain = _log_probs(hidden, embeddings, barred)
-        score = self._heads.score(hidden[:, 0])
+        score = texts.attributes.scores(hidden)
         if not self.steering:
             return Choices(tokens, plain, plain, torch.zeros_like(in_bag), score)
 
         cache[self._depth :].lerp_(cache[first : self._depth], self.shortcuts.fade)
-        goal = pplm.Goal(texts.goal, in_bag, self._heads.spread)
+        goal = pplm.Goal(texts.goal, in_bag, texts.attributes.spread)
         step = _Step(
             texts, goal, below, at, layers[self._depth :], tokens, embeddings, barred, plain
         )
@@ -183,7 +229,7 @@ class Stepper:
         fused = pplm.fuse(_log_probs(hidden, embeddings, barred), plain, self.steering)
         if not self.shortcuts.word_starts_only:
             return Choices(tokens, fused, plain, barred == 0, score)
-        steerable = in_bag | self._starts_word[tokens]
+        steerable = (in_bag | self._starts_word[tokens]) & (texts.strength > 0)[:, None]
         return Choices(tokens, _only(steerable, fused, plain), plain, steerable, score)
 
     def _shortlist(self, top: Tensor, bag: Tensor | None) -> tuple[Tensor, Tensor, Tensor]:
@@ -207,18 +253,18 @@ class Stepper:
         hidden = decoder.final_norm(top)
         log_probs = _log_probs(hidden, step.embeddings, step.barred)
         ahead, slopes = self._next_score(log_probs.exp(), step)
-        count = texts.scored + 2
-        predicted = (texts.score_sum + self._heads.score(hidden[:, 0]) + ahead) / count
+        count = (texts.scored + 2)[:, None]
+        predicted = (texts.score_sum + texts.attributes.scores(hidden) + ahead) / count
 
-        for_logits = pplm.loss_gradient(
-            log_probs, step.plain, predicted, slopes / count[:, None], step.goal, steering
-        )
+        for_scores = slopes(step.goal.miss(predicted) / (step.goal.spread * count))
+        for_logits = pplm.loss_gradient(log_probs, step.plain, for_scores, step.goal, steering)
         for_top = decoder.final_norm.backward(for_logits[:, None].bmm(step.embeddings), top)
         _, gradients = decoder.backward(for_top, traces, step.at)
         norms = torch.stack([gradient.norm() for gradient in gradients])
         sizes, norms = pplm.step_size(norms, texts.gradient_norms.T, step.goal, steering)
         texts.gradient_norms.copy_(norms.T)
-        sizes = (sizes * self._urgency(predicted, step.goal, texts.scored))[..., None, None, None]
+        urgency = self._urgency(predicted, step.goal, texts.scored)
+        sizes = (sizes * urgency * texts.strength)[..., None, None, None]
         for layer, gradient, size in zip(step.past, gradients, sizes, strict=True):
             layer.addcmul_(gradient.by_position, gradient.by_feature * size)
 
@@ -226,27 +272,31 @@ class Stepper:
         """Pushing a text that is already on course only makes it gush. Pushing from the start
         gives every text the same first word, and crams requested words into the first phrase."""
         if not self.shortcuts.ease:
-            return torch.ones_like(predicted)
-        distance = (predicted - goal.score).abs() / (self.shortcuts.ease * goal.spread)
-        for_score = distance.nan_to_num(1.0).minimum((written + 1) / _TOKENS_BEFORE_PUSHING)
-        for_words = (written + 1) / _TOKENS_BEFORE_INSISTING
+            return predicted.new_ones(len(predicted))
+        distance = goal.miss(predicted).abs().amax(-1) / self.shortcuts.ease
+        for_score = distance.minimum((written + 1) / _TOKENS_BEFORE_PUSHING)
+        for_words = (written + 1) / _TOKENS_BEFORE_FULL_BAG
         return torch.where(goal.in_bag.any(-1), for_words, for_score).clamp(max=1.0)
 
-    def _next_score(self, probs: Tensor, step: _Step) -> tuple[Tensor, Tensor]:
-        """The attribute layer's score for the token about to be drawn, and its slopes."""
+    def _next_score(self, probs: Tensor, step: _Step) -> tuple[Tensor, Callable[[Tensor], Tensor]]:
+        """Each attribute's score for the token about to be drawn, and a backward pass from those
+        [rows, attributes] to the probabilities [rows, tokens]."""
+        decoder, attributes = self._decoder, step.texts.attributes
         if self.shortcuts.tabulated:
-            slopes = self._heads.token_scores[step.tokens]
-            return (probs * slopes).sum(-1), slopes
-        decoder = self._decoder
+            table = self.token_scores.table[attributes.slot[..., None], step.tokens[:, None]]
+            return table.bmm(probs[..., None])[..., 0], lambda up: up[:, None].bmm(table)[:, 0]
         ahead = Positions(step.at.positions + 1, step.at.length + 1, decoder.heads)
         cache = self._cache[: self._depth, :, : len(probs), :, : ahead.length].clone()
         traces: list[Trace] = []
         x = decoder.place(probs[:, None] @ step.embeddings, ahead)
         top = decoder.run(x, cache, ahead, traces=traces)
-        for_top = decoder.final_norm.backward(self._heads.weight.expand_as(top).contiguous(), top)
-        for_input, _ = decoder.backward(for_top, traces, ahead, to_input=True)
-        score = self._heads.score(decoder.final_norm(top)[:, 0])
-        return score, for_input.bmm(step.embeddings.mT)[:, 0]
+
+        def backward(up: Tensor) -> Tensor:
+            for_top = decoder.final_norm.backward(up[:, None].bmm(attributes.weight), top)
+            for_input, _ = decoder.backward(for_top, traces, ahead, to_input=True)
+            return for_input.bmm(step.embeddings.mT)[:, 0]
+
+        return attributes.scores(decoder.final_norm(top)), backward
 
     def _tensor(self, values: Sequence[object]) -> Tensor:
         return torch.tensor(values, device=self.device)

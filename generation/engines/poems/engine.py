@@ -84,7 +84,7 @@ class Poet:
             written += 1
             stepper.reach(length := len(prompt.tokens) + written)
             choices = stepper.predict(texts, length, self._wanted(beams, rules, asked))
-            scores = (texts.score_sum + choices.score) / written
+            scores = (texts.score_sum + choices.score)[:, 0] / written
             misses = ((scores - resolved.score).abs() / self._gpt2.heads.spread).tolist()
             ranked: list[tuple[float, _Beam]] = []
             for child in self._children(beams, choices, avoided, rules, rng):

@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 from generation.artifacts.folder import ModelFolder
 from generation.artifacts.taste import Taste
 from generation.options import Options
-from generation.request.resolved import ResolvedRequest
 from generation.request.tasks import make_request
 from generation.writer.writer import Writer
 
@@ -73,10 +72,8 @@ def test_a_hint_is_as_rare_as_its_evidence_and_never_constant(share, is_allowed)
 
 
 def test_only_a_neutral_review_aims_lower():
-    resolved_requests = [
-        ResolvedRequest(subject="Merlot", score=88, sentiment=m) for m in ("neutral", "positive")
-    ]
-    assert [Taste(tone_offset=0.5).aim(resolved) for resolved in resolved_requests] == [87.5, 88]
+    stored = Taste.model_validate_json('{"flattery": 0.5}')  # its name in older model folders
+    assert [stored.aim(88, mood) for mood in ("neutral", "positive")] == [87.5, 88]
 
 
 def test_a_taste_stored_with_weights_alone_holds_in_every_mood(tmp_path):

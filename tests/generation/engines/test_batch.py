@@ -1,10 +1,13 @@
 """Rows that share steps, and the static-shape step that a GPU replays."""
 
+from dataclasses import replace
+
 import pytest
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map_only
 
+from generation.artifacts.taste import Taste
 from generation.engines.gpt2.engine import Gpt2Engine
 from generation.engines.gpt2.graphs import Replayer
 from generation.engines.gpt2.model import Gpt2
@@ -137,3 +140,12 @@ def test_bfloat16_on_a_gpu_is_near_float32_on_the_cpu(tiny_model, jobs):
     on_gpu = likeliest(Gpt2Engine(Gpt2(tiny_model, Options(), CUDA)))
     on_cpu = likeliest(Gpt2Engine(Gpt2(tiny_model, FLOAT32, CPU)))
     torch.testing.assert_close(on_gpu, on_cpu, atol=0.03, rtol=0)
+
+
+def test_rows_with_different_tastes_share_a_batch_and_keep_their_own(tiny_model, jobs, alone):
+    tastes = [Taste(weights={"#length": 9.0 + n}) for n in range(8)]  # more than there are slots
+    keen = [replace(jobs[0], taste=taste) for taste in tastes]
+    written = texts(Gpt2Engine(Gpt2(tiny_model, FLOAT32, CPU)), [*keen[:4], *jobs, *keen[4:]])
+    assert written[4:-4] == alone
+    longer = [len(text.split()) for drafts in written[:4] + written[-4:] for text in drafts]
+    assert longer and min(longer) >= 40 > min(len(text.split()) for text in alone[0])

@@ -8,9 +8,9 @@ import torch
 
 from generation.artifacts.folder import ADAPTER
 from generation.engines.gpt2 import pplm, reference
-from generation.engines.gpt2.attribute import Heads
+from generation.engines.gpt2.attribute import Aim, Attribute, Heads
 from generation.engines.gpt2.bag import Bags
-from generation.engines.gpt2.base import best_device, load_tokenizer
+from generation.engines.gpt2.base import load_tokenizer
 from generation.engines.gpt2.decoder import Decoder
 from generation.engines.gpt2.linear import Dense, frozen_linear
 from generation.engines.gpt2.stepper import Prompt, Stepper, advance
@@ -49,10 +49,19 @@ def start(tiny_base, tiny_model, heads):
     def read(steering, shortcuts, *prompts):
         weights = Weights(tiny_base, tiny_model.path / ADAPTER, CPU, shortcuts.low_precision)
         stepper = Stepper(Decoder(weights), heads, 0, starts_word, steering, shortcuts, 4)
+        for model, _ in (aim for prompt in prompts for aim in prompt.aims):
+            stepper.token_scores.hold(model, model.token_scores.clone)
         texts = stepper.read(prompts, 0)
         return texts, lambda bag=None: stepper.predict(texts, int(texts.position.max()) + 1, bag)
 
     return read
+
+
+@pytest.fixture(scope="module")
+def other(heads):
+    """A second attribute model, which likes the tokens that come late in the vocabulary."""
+    late = torch.linspace(-1, 1, len(heads.token_scores))
+    return Attribute(heads.weight.flip(0), torch.tensor(0.0), torch.tensor(2.0), late)
 
 
 def probabilities(choices, size, of="log_probs"):
@@ -64,23 +73,26 @@ def probabilities(choices, size, of="log_probs"):
 )
 # Goals out of reach: steps of a fixed size bounce around one that they meet, and magnify rounding.
 @pytest.mark.parametrize(
-    ("score", "words"), [(130, []), (None, [" fig", " quinoa"]), (60, [" lime"])]
+    ("score", "words", "second_goal"),
+    [(130, [], None), (None, [" fig", " quinoa"], None), (60, [" lime"], None), (130, [], -90)],
 )
 def test_without_shortcuts_the_fast_path_is_the_reference(
-    start, stock, heads, spell, steering, score, words
+    start, stock, heads, other, spell, steering, score, words, second_goal
 ):
     prompt, bag = spell(" red Merlot:"), [[spell(word)] for word in words]
     script = [*spell(" Aromas of"), *spell(" quinoa"), *spell(" and")]
-    expected = []
+    expected, aims = [], [Aim(other, second_goal)] if second_goal else []
 
     def follow_script(log_probs):
         expected.append(log_probs.exp())
         return script[len(expected) - 1]
 
-    written = reference.generate(stock, heads, [0, *prompt], follow_script, steering, score, bag)
+    written = reference.generate(
+        stock, heads, [0, *prompt], follow_script, steering, score, bag, aims
+    )
     list(islice(written, len(script)))
 
-    texts, predict = start(steering, NO_SHORTCUTS, Prompt(prompt, score))
+    texts, predict = start(steering, NO_SHORTCUTS, Prompt(prompt, score, aims=aims))
     bags, moved = Bags.of(bag), 0.0
     for token, wanted in zip(torch.tensor(script)[:, None], expected, strict=True):
         choices = predict(bags.next_tokens())
@@ -109,10 +121,20 @@ def test_steering_moves_probability_between_word_starts_only(start, spell):
 def test_steering_eases_off_near_its_goal(start, spell):
     prompt = Prompt(spell(" red Merlot: This Merlot is"), typed=3, copies=2)
     texts, predict = start(Steering(), replace(FLOAT32, ease=50.0), prompt)
-    texts.goal.copy_(texts.score_sum / 3 + torch.tensor([5, 500]))
+    texts.goal.copy_(texts.score_sum / 3 + torch.tensor([[5], [500]]))
     choices = predict()
     near, far = (choices.log_probs - choices.unsteered).abs().amax(1)
     assert near < far / 2
+
+
+def test_each_row_has_its_own_strength_and_attribute_models(start, other, spell):
+    prompt = Prompt(spell(" red Merlot: This Merlot is"))
+    rows = [prompt._replace(aims=[Aim(other, goal)]) for goal in (500, -500)]
+    choices = start(Steering(), FLOAT32, *rows, rows[0]._replace(strength=0), prompt)[1]()
+    moved = choices.log_probs.exp() - choices.unsteered.exp()
+    up, down, _, _ = (moved * other.token_scores[choices.tokens]).sum(1)
+    assert up > 0.001 > -0.001 > down
+    assert moved[2:].abs().max() < 1e-5 and not choices.steerable[2].any()
 
 
 def test_the_bag_of_words_raises_its_word(start, heads, spell):
@@ -165,12 +187,3 @@ def test_low_precision_gives_nearly_the_same_products_and_gradients(low):
         (layer.backward(gradient), gradient @ weight),
     ):
         assert ((got - exact).norm(dim=-1) < 0.03 * exact.norm(dim=-1)).all()
-
-
-@pytest.mark.parametrize(
-    ("cuda", "mps", "chosen"), [(True, True, "cuda"), (False, True, "mps"), (False, False, "cpu")]
-)
-def test_the_best_device_is_chosen(monkeypatch, cuda, mps, chosen):
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: cuda)
-    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: mps)
-    assert best_device().type == chosen
