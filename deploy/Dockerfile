@@ -1,9 +1,9 @@
 # From the repository's root: docker build --file deploy/Dockerfile --target worker .
-FROM python:3.11-slim AS base
+FROM python:3.15-slim AS base
 RUN apt-get update && apt-get install --yes --no-install-recommends postgresql-client \
     && rm -r /var/lib/apt/lists
 RUN useradd --create-home sommelier && install -d -o sommelier -m 700 /data
-ENV SOMMELIER_HOME=/data HF_HOME=/data/huggingface PIP_NO_CACHE_DIR=1
+ENV SOMMELIER_HOME=/data HF_HOME=/data/huggingface PIP_NO_CACHE_DIR=1 PIP_ONLY_BINARY=:all:
 COPY requirements.lock deploy/bot-only.txt /src/
 RUN pip install --constraint /src/requirements.lock --requirement /src/bot-only.txt "psycopg[binary]"
 VOLUME /data

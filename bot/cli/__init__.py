@@ -39,4 +39,7 @@ def main() -> None:
     except ModuleNotFoundError as error:
         sys.exit(f"sommelier: this install has no {error.name}. Run that where the worker is.")
     finally:
-        gc.freeze()  # or the exit spends half a second looking for garbage among torch's objects
+        # Or the exit spends half a second looking for garbage among torch's objects. Triton, which
+        # training imports, would report what is not collected as a leak.
+        if "triton" not in sys.modules:
+            gc.freeze()

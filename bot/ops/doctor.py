@@ -109,11 +109,12 @@ async def _worker(settings: Settings) -> AsyncIterator[Finding]:
         if (model := active[DEFAULT_CORPUS]) in faults:
             return
         review = await worker.write(model, ReviewRequest())
+        runtime = await worker.runtime()
     if review.notice:
         remedy = "The worker needs to reach huggingface.co once, and 1.2 GB of memory."
-        yield Finding(f"{model} cannot load GPT-2.", remedy)
+        yield Finding(f"{model} cannot load GPT-2: {runtime.partition('. ')[2]}", remedy)
     else:
-        yield Finding(f"{model} wrote a review in {review.seconds:.1f} s.")
+        yield Finding(f"{model} wrote a review in {review.seconds:.1f} s. {runtime}")
 
 
 async def _slack(settings: Settings) -> AsyncIterator[Finding]:

@@ -68,6 +68,10 @@ class WorkerClient:
         except TimeoutError, aiohttp.ClientError:
             return False
 
+    async def runtime(self) -> str:
+        """How GPT-2 runs there, or why it does not."""
+        return str((await self._call("GET", "/health")).get("runtime") or "")
+
     async def write(self, model: str, request: Request) -> Result:
         body = request.model_dump()
         return RESULT.validate_python(await self._call("POST", f"/models/{model}/reviews", body))

@@ -27,8 +27,7 @@ class WriterPool:
         """For each corpus, the version that was last asked for."""
         self.taken: Counter[str] = Counter()
         """Requests, by model version."""
-        self.runtime: str | None = None
-        """How GPT-2 runs, or why it does not. None until it is first needed."""
+        self._logged_runtime: str | None = None
         self._step_began: float | None = None
         threading.Thread(target=self._serve, name="writers", daemon=True).start()
 
@@ -37,6 +36,11 @@ class WriterPool:
         """How long the step in hand has taken. Loading may mean a download, and is not one."""
         began = self._step_began
         return time.monotonic() - began if began else 0.0
+
+    @property
+    def runtime(self) -> str | None:
+        """How GPT-2 runs, or why it does not. None until it is first needed."""
+        return next(filter(None, [w.runtime for w in reversed([*self._writers.values()])]), None)
 
     def submit(self, version: str, request: Request) -> Future[Result]:
         future: Future[Result] = Future()
@@ -86,6 +90,6 @@ class WriterPool:
         self._writers = {v: w for v, w in self._writers.items() if w.busy or v in latest}
 
     def _note_runtime(self, writer: Writer) -> None:
-        if writer.runtime not in (None, self.runtime):
-            self.runtime = writer.runtime
-            log.info("%s", self.runtime)
+        if writer.runtime not in (None, self._logged_runtime):
+            self._logged_runtime = writer.runtime
+            log.info("%s", writer.runtime)
