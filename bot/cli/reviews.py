@@ -2,21 +2,26 @@
 
 import random
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import batched, chain, compress, islice
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from bot.cli.shared import AsJson, Config, active_model, print_json, serving, settings_for
 from generation.errors import SommelierError
+from generation.text.lines import read_lines
 
 if TYPE_CHECKING:
     from generation.artifacts.folder import ModelFolder
     from generation.request.tasks import Request
+    from generation.writer.writer import Writer
 
 app = typer.Typer()
+_ITEMS_AT_ONCE = 1024
 
 
 @app.command()
@@ -24,8 +29,8 @@ def pour(
     context: typer.Context,
     words: Annotated[list[str] | None, typer.Argument(help="As in chat: pinot positive")] = None,
     requests: Annotated[
-        typer.FileText | None,
-        typer.Option(encoding="utf-8-sig", help="A file of requests, one a line, or - for stdin."),
+        Path | None,
+        typer.Option(help="A file of requests, one a line, or - for stdin."),
     ] = None,
     count: Annotated[int, typer.Option(min=1, max=100_000, help="Reviews for each request.")] = 1,
     seed: Annotated[
@@ -35,18 +40,37 @@ def pour(
     config: Config = None,
 ) -> None:
     """Write reviews with the active model, without a bot."""
-    from bot.chat.terminal import show
-    from bot.commands.presentation import poured
-    from generation.writer.writer import Writer
-
     if requests and words:
         raise SommelierError("Give words or --requests, not both.")
-    lines = [[line.removeprefix("/sommelier")] for line in _lines_of(requests or [])]
+    lines = (
+        ([line.removeprefix("/sommelier")] for line in _lines_of(requests))
+        if requests
+        else [words or []]
+    )
+
+    from generation.writer.writer import Writer
+
     settings = settings_for(context, config)
     models = serving(settings)
-    parsed = list(_parse_all(models, lines if requests else [words or []], count, _or_random(seed)))
+    writer_for = cache(lambda corpus: Writer(models[corpus], settings.writing.options()))
+    parsed = _parse_all(models, lines, count, _or_random(seed))
+    failed = False
+    for some in batched(parsed, _ITEMS_AT_ONCE, strict=False):
+        failed |= _print_reviews(some, writer_for, as_json)
+    raise typer.Exit(failed)
+
+
+def _print_reviews(
+    parsed: Sequence[tuple[str, Request | SommelierError]],
+    writer_for: Callable[[str], Writer],
+    as_json: bool,
+) -> bool:
+    """Returns whether any failed."""
+    from bot.chat.terminal import show
+    from bot.commands.presentation import poured
+
     futures = {
-        corpus: Writer(models[corpus], settings.writing.options()).pour(
+        corpus: writer_for(corpus).pour(
             [
                 request
                 for c, request in parsed
@@ -71,7 +95,7 @@ def pour(
             else:
                 reply = poured(request, review)
                 show(replace(reply, footer=f"{reply.footer} · seed {review.seed}"))
-    raise typer.Exit(failed)
+    return failed
 
 
 @app.command()
@@ -79,31 +103,34 @@ def score(
     context: typer.Context,
     words: Annotated[list[str] | None, typer.Argument(help="A tasting note.")] = None,
     texts: Annotated[
-        typer.FileText | None,
-        typer.Option(encoding="utf-8-sig", help="A file of notes, one a line, or - for stdin."),
+        Path | None,
+        typer.Option(help="A file of notes, one a line, or - for stdin."),
     ] = None,
     as_json: AsJson = False,
     config: Config = None,
 ) -> None:
     """Guess a tasting note's points, and say which words counted most."""
+    if bool(texts) == bool(words):
+        raise SommelierError("Give a text or --texts, but not both.")
+    lines = _lines_of(texts) if texts else [" ".join(words or [])]
+
     from generation.engines.critic.critic import Critic
     from generation.request.tasks import LONGEST_TYPED_TEXT
 
-    if bool(texts) == bool(words):
-        raise SommelierError("Give a text or --texts, but not both.")
-    notes = _lines_of(texts) if texts else [" ".join(words or [])]
     critic = Critic.of(active_model(settings_for(context, config)), "critic")
-    is_fit = [len(note) <= LONGEST_TYPED_TEXT and any(map(str.isalnum, note)) for note in notes]
-    verdicts = iter(critic.judge([note for note, fit in zip(notes, is_fit, strict=True) if fit]))
-    for fit in is_fit:
-        if not fit:
-            limit = f"A text needs a word, and may have {LONGEST_TYPED_TEXT:,} characters at most."
-            _report(SommelierError(limit), as_json)
-        elif as_json:
-            print_json(next(verdicts).model_dump())
-        else:
-            print(next(verdicts))
-    raise typer.Exit(not all(is_fit))
+    limit = f"A text needs a word, and may have {LONGEST_TYPED_TEXT:,} characters at most."
+    failed = False
+    for notes in batched(lines, _ITEMS_AT_ONCE, strict=False):
+        is_fit = [len(note) <= LONGEST_TYPED_TEXT and any(map(str.isalnum, note)) for note in notes]
+        verdicts = iter(critic.judge(list(compress(notes, is_fit))))
+        for fit in is_fit:
+            if not fit:
+                failed = _report(SommelierError(limit), as_json)
+            elif as_json:
+                print_json(next(verdicts).model_dump())
+            else:
+                print(next(verdicts))
+    raise typer.Exit(failed)
 
 
 @app.command()
@@ -136,11 +163,13 @@ def _or_random(seed: int | None) -> int:
     return random.getrandbits(31) if seed is None else seed
 
 
-def _lines_of(file: Iterable[str]) -> list[str]:
-    try:
-        return [line.strip() for line in file if line.strip()]
-    except UnicodeDecodeError:
-        raise SommelierError("That file is not UTF-8 text.") from None
+def _lines_of(file: Path) -> Iterator[str]:
+    """The first are read at once, so that a bad file is refused before a model is loaded. Of a
+    line that is far too long, only enough is kept for it to be refused."""
+    from generation.request.tasks import LONGEST_TYPED_TEXT
+
+    lines = (" ".join(line.split())[: 2 * LONGEST_TYPED_TEXT] for _, line in read_lines(file))
+    return chain(list(islice(lines, _ITEMS_AT_ONCE)), lines)
 
 
 def _report(error: SommelierError, as_json: bool) -> bool:
@@ -152,7 +181,7 @@ def _report(error: SommelierError, as_json: bool) -> bool:
 
 
 def _parse_all(
-    models: Mapping[str, ModelFolder], lines: list[list[str]], count: int, seed: int
+    models: Mapping[str, ModelFolder], lines: Iterable[list[str]], count: int, seed: int
 ) -> Iterator[tuple[str, Request | SommelierError]]:
     """Each with its corpus."""
     from generation.request.parsing.parser import Parser
