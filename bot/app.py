@@ -4,137 +4,146 @@ import asyncio
 import faulthandler
 import logging
 import signal
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Iterator
 from contextlib import AsyncExitStack, suppress
-from typing import NamedTuple
 
 from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from bot.chat.console import ConsoleChat
 from bot.chat.messages import Chat
-from bot.commands.admin import Admin
-from bot.commands.handlers import Commands
+from bot.commands.parsers import Parsers
+from bot.commands.registry import Registry
+from bot.commands.retrain_progress import RetrainProgress
 from bot.commands.router import Router
+from bot.commands.services import Services
 from bot.config import Access, Settings
 from bot.delivery.dispatch import Dispatcher
 from bot.delivery.readback import ReadBack
+from bot.delivery.retrying import keep_trying
 from bot.learning.registry import ModelRegistry
 from bot.learning.retraining import Retraining
-from bot.ops.logs import describe
 from bot.ops.monitoring import monitored
-from bot.store.database import flush_log, only_bot, open_database
-from bot.store.people import Pseudonyms
+from bot.store.database import flush_log, open_database
+from bot.store.ownership import keep_owning
+from bot.store.people import open_pseudonyms
 from bot.store.queue import Queue
-from bot.store.votes import Votes
+from bot.store.votes import Votes, set_blocked
+from bot.worker.client import WorkerClient
 from bot.worker.local import connect_worker
+from bot.workspaces.directory import Workspaces
 from generation.errors import SommelierError
+from generation.wine.corpus import DEFAULT_CORPUS
 
 log = logging.getLogger(__name__)
 
 _SECONDS_TO_DRAIN = 10
 _SECONDS_TO_STOP = 45
 _SECONDS_BETWEEN_FLUSHES = 60
-_LONGEST_PAUSE = 300
 
 
-class Parts(NamedTuple):
-    database: AsyncEngine
-    retraining: Retraining
-    admin: Admin
-    queue: Queue
-    votes: Votes
-    dispatcher: Dispatcher
-    router: Router
-    model: str
-
-
-async def assemble(settings: Settings, stack: AsyncExitStack) -> Parts:
+async def assemble(
+    settings: Settings,
+    stack: AsyncExitStack,
+    registry: Registry | None = None,
+    worker: WorkerClient | None = None,
+) -> Services:
     """Everything but the chats. Limits and access rules are for platforms, not for the console."""
-    database = await stack.enter_async_context(open_database(settings))
-    worker = await stack.enter_async_context(connect_worker(settings))
-    access, people = settings.access if settings.is_public else Access(), Pseudonyms(settings.home)
-    queue = Queue(database, people, settings.limits if settings.is_public else None)
-    votes = Votes(database, people, access.blocked_users)
-    stack.push_async_callback(_settle, votes)
-    dispatcher = Dispatcher(queue, votes, worker, settings.worker.requests_at_once)
-    commands = Commands(database, people, queue, votes, worker)
+    database = await stack.enter_async_context(open_database(settings, as_bot=True))
+    people = await open_pseudonyms(database, settings.home)
+    access, registry = settings.access if settings.is_public else Access(), registry or Registry()
+    if settings.is_public:
+        await set_blocked(database, people.on_any_platform(access.blocked_users))
+    worker = worker or await stack.enter_async_context(connect_worker(settings))
     if settings.monitoring.port:
         await stack.enter_async_context(monitored(settings.monitoring, database, worker))
+    queue, votes = Queue(database, people), Votes(database, people, access.blocked_users)
+    stack.push_async_callback(_settle, votes)
+    at_once = settings.worker.requests_at_once
+    dispatcher = Dispatcher(queue, votes, worker, registry.layouts, at_once)
     retraining = Retraining(settings, database, worker, await ModelRegistry.open(database, worker))
-    admin = Admin(retraining, database, worker, access)
-    stack.callback(admin.close)
-    router = Router(commands, admin, queue, dispatcher, access)
-    return Parts(
-        database, retraining, admin, queue, votes, dispatcher, router, await commands.open()
+    retrain_progress = RetrainProgress(retraining)
+    stack.callback(retrain_progress.close)
+
+    def withdraw_all_in(platform: str, workspace: str) -> None:
+        dispatcher.withdraw(lambda owed: (owed.platform, owed.workspace) == (platform, workspace))
+
+    return Services(
+        registry=registry,
+        access=access,
+        limits=settings.limits if settings.is_public else None,
+        database=database,
+        people=people,
+        queue=queue,
+        votes=votes,
+        workspaces=Workspaces(database, withdraw_all_in),
+        worker=worker,
+        parsers=Parsers(database, worker),
+        dispatcher=dispatcher,
+        retraining=retraining,
+        retrain_progress=retrain_progress,
     )
 
 
 async def run(settings: Settings) -> None:
     async with AsyncExitStack() as stack:
-        await stack.enter_async_context(only_bot(settings))
         _stop_on_sigterm()
-        parts = await assemble(settings, stack)
-        log.info("Opening the cellar with model %s.", parts.model)
-        chats = list(_chats(settings, parts))
-        attending, chores = [], [_keep_flushing(parts.database)]
-        for chat in chats:
-            stack.push_async_callback(chat.close)
-            reader = ReadBack(chat, parts.queue, parts.votes)
-            chores.append(reader.keep_up())
-            attending.append(asyncio.create_task(_attend(chat, parts, reader)))
-        if settings.is_public:
-            chores.append(parts.retraining.load(parts.model))
-        if after_votes := settings.learning.retrain_after_votes:
-            chores.append(parts.retraining.on_schedule(after_votes))
-        tasks = [*attending, *map(asyncio.create_task, chores)]
-        stack.push_async_callback(_cancel_between_queries, tasks, parts.database)
-        # Unwound first, so the chats still hear votes and turn commands away while orders finish.
-        stack.push_async_callback(parts.dispatcher.drain, _SECONDS_TO_DRAIN)
-        stack.callback(parts.router.close)
+        vital = await start(settings, await assemble(settings, stack), stack)
         # Everything is on disk by then, and a bot that never exits is never restarted.
         stack.callback(faulthandler.dump_traceback_later, _SECONDS_TO_STOP, exit=True)
-        ended, _ = await asyncio.wait(attending, return_when=asyncio.FIRST_COMPLETED)
+        ended, _ = await asyncio.wait(vital, return_when=asyncio.FIRST_COMPLETED)
         ended.pop().result()
 
 
-def _chats(settings: Settings, parts: Parts) -> Iterator[Chat]:
+async def start(
+    settings: Settings, bot: Services, stack: AsyncExitStack
+) -> list[asyncio.Task[None]]:
+    """Runs the chats and the chores until the stack unwinds. Returns the tasks that the bot cannot
+    go on without."""
+    router, model = Router(bot), (await bot.parsers.active_models())[DEFAULT_CORPUS]
+    log.info("Opening the cellar with model %s.", model)
+    chats = list(_chats(settings, router, bot))
+    vital, chores = [asyncio.create_task(keep_owning(bot.database))], [_keep_flushing(bot.database)]
+    for chat in chats:
+        stack.push_async_callback(chat.close)
+        reader = ReadBack(chat, bot.database, bot.votes)
+        chores.append(reader.keep_up())
+        vital.append(asyncio.create_task(_attend(chat, bot, reader)))
+    if settings.is_public:
+        chores.append(bot.retraining.load(model))
+    if after_votes := settings.learning.retrain_after_votes:
+        chores.append(bot.retraining.on_schedule(after_votes))
+    tasks = [*vital, *map(asyncio.create_task, chores)]
+    stack.push_async_callback(_cancel_between_queries, tasks, bot.database)
+    # Unwound first, so the chats still hear votes and turn commands away while posts finish.
+    stack.push_async_callback(bot.dispatcher.drain, _SECONDS_TO_DRAIN)
+    stack.callback(router.close)
+    return vital
+
+
+def _chats(settings: Settings, router: Router, bot: Services) -> Iterator[Chat]:
     """Imported only when used: each library takes a while to load."""
     if settings.uses_slack:
         from bot.chat.slack.chat import SlackChat
 
-        yield SlackChat(settings, parts.router, parts.votes, parts.database)
+        yield SlackChat(settings, router, bot)
     if settings.discord_token:
         from bot.chat.discord.chat import DiscordChat
 
-        yield DiscordChat(settings, parts.router, parts.votes)
+        yield DiscordChat(settings, router, bot)
     if not settings.is_public:
-        yield ConsoleChat(parts.router, parts.dispatcher.drain, parts.admin.settled)
+        yield ConsoleChat(router, bot)
 
 
-async def _attend(chat: Chat, parts: Parts, reader: ReadBack) -> None:
-    carry_on = await parts.dispatcher.resume(chat, on_posts_found=reader.soon)
-    report_retrains = await parts.admin.resume(chat)
-    await _keep_trying(chat, lambda: chat.connect(reader.soon))
+async def _attend(chat: Chat, bot: Services, reader: ReadBack) -> None:
+    carry_on = await bot.dispatcher.resume(chat, on_posts_found=reader.soon)
+    report_retrains = await bot.retrain_progress.resume(chat)
+    await keep_trying(chat, lambda: chat.connect(reader.soon))
     carry_on()
     report_retrains()
     if chat.name != ConsoleChat.name:
         log.info("Connected to %s.", chat.name.title())
-    await _keep_trying(chat, chat.listen)
-
-
-async def _keep_trying(chat: Chat, attempt: Callable[[], Awaitable[None]]) -> None:
-    """A refused token stops the bot. An outage does not, so other platforms carry on."""
-    pause = 1
-    while True:
-        try:
-            return await attempt()
-        except SommelierError, BrokenPipeError:
-            raise
-        except Exception as error:
-            log.warning("Trouble with %s, retrying in %d s: %s", chat.name, pause, describe(error))
-            await asyncio.sleep(pause)
-            pause = min(2 * pause, _LONGEST_PAUSE)
+    await keep_trying(chat, chat.listen)
 
 
 async def _keep_flushing(database: AsyncEngine) -> None:
@@ -147,7 +156,7 @@ async def _keep_flushing(database: AsyncEngine) -> None:
 async def _cancel_between_queries(tasks: list[asyncio.Task[None]], database: AsyncEngine) -> None:
     """Holds the one connection meanwhile: a query that is cut short can leave it half closed."""
     async with AsyncExitStack() as stack:
-        with suppress(SQLAlchemyError):
+        with suppress(SQLAlchemyError, SommelierError):
             await stack.enter_async_context(database.connect())
         for task in tasks:
             task.cancel()

@@ -135,10 +135,6 @@ class Settings(BaseSettings):
         return self.uses_slack or bool(self.discord_token)
 
     @property
-    def database_url(self) -> str:
-        return self.database.url or f"sqlite:///{self.home / 'sommelier.db'}"
-
-    @property
     def corpus_folder(self) -> Path:
         return self.home / "corpora"
 

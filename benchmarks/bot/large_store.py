@@ -11,8 +11,10 @@ from pathlib import Path
 from benchmarks.timing import Table
 from bot.chat.messages import Command, Post, Reaction, Thumb
 from bot.config import load_settings
+from bot.delivery.jobs import Job
 from bot.store.database import open_database
 from bot.store.people import Pseudonyms
+from bot.store.posts import posts_to_read
 from bot.store.queue import Queue
 from bot.store.standings import favourites, tallies_of, wilson
 from bot.store.votes import Votes
@@ -23,8 +25,9 @@ _FILL = f"""
 PRAGMA synchronous=OFF; PRAGMA journal_mode=OFF; PRAGMA cache_size=-2000000;
 CREATE TEMP TABLE n AS WITH RECURSIVE up_to(i) AS
     (SELECT 1 UNION ALL SELECT i + 1 FROM up_to WHERE i < {_REVIEWS}) SELECT i FROM up_to;
-INSERT INTO requests SELECT i, 'slack', i, 'T1', 'C1', printf('%032d', i % 5000), i,
-    '{ReviewRequest().model_dump_json()}', 'm', 'delivered', NULL, i, NULL FROM n;
+INSERT INTO posts SELECT i, 'slack', i, 'T1', 'C1', 'review', NULL, NULL, i, NULL FROM n;
+INSERT INTO requests SELECT i, 'slack', 'T1', 'C1', printf('%032d', i % 5000), i,
+    '{ReviewRequest().model_dump_json()}', 'm', 'delivered', NULL, i, hex(randomblob(8)), 1 FROM n;
 INSERT INTO reviews SELECT i, printf('%.250c', 'x'), 'Merlot', 'positive', 94, 'gpt2', 'm', i,
     '{{}}', 50, 40, 1, NULL, 'red', 'review', '[]', NULL FROM n;
 INSERT INTO reactions SELECT i, printf('%032d', i / 100 + k), '+1', iif(k <= i % 6, 1, -1), 1, i
@@ -43,7 +46,8 @@ async def large_store(home: Path) -> Table:
         raw.executescript(_FILL)
 
     async with open_database(load_settings()) as database:
-        votes, queue = Votes(database, Pseudonyms(home)), Queue(database, Pseudonyms(home), None)
+        people = Pseudonyms(b"key")
+        votes, queue = Votes(database, people), Queue(database, people)
 
         def vote(number: int) -> Reaction:
             post = Post("C1", str(1 + number * 7919 % _REVIEWS))
@@ -56,9 +60,11 @@ async def large_store(home: Path) -> Table:
             "top": lambda _: favourites(database, "slack", "T1", "C1"),
             "stats": lambda _: tallies_of(database, ("slack", "T1")),
             "a vote": lambda number: votes.record(vote(number)),
-            "queueing a request": lambda number: queue.add(command(number), [ReviewRequest()], "m"),
+            "queueing a request": lambda number: queue.add(
+                command(number), [[Job(ReviewRequest(), "m")]], "review"
+            ),
             "finding unfinished requests": lambda _: queue.unfinished("slack"),
-            "finding posts to read back": lambda _: votes.latest_posts("slack", 0, 500),
+            "finding posts to read back": lambda _: posts_to_read(database, "slack", 0, 500),
         }
         table: Table = []
         for name, do in work.items():

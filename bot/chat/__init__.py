@@ -1,1 +1,1 @@
-"""Adapters translate between one platform and `bot.messages`, and do nothing more."""
+"""Adapters translate between one platform and `messages`, and do nothing more."""

@@ -5,24 +5,21 @@ import io
 import sys
 import threading
 import uuid
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
 from itertools import chain
 
-from bot.chat.messages import Action, Button, Command, Destination, Post, Reply, Thumbs
+from bot.chat.messages import Button, Command, Destination, Post, Reply, Thumbs
 from bot.chat.terminal import show
+from bot.commands.pour import example
 from bot.commands.router import Router
-
-type Wait = Callable[[], Awaitable[None]]
+from bot.commands.services import Services
+from bot.delivery.jobs import Delivery
 
 _EXAMPLE = "pinot positive"
 _PROMPT = "/sommelier "
-_BUTTONS: dict[str, Action] = {
-    **{"+1": "up", "👍": "up", "-1": "down", "👎": "down"},
-    **{"another": "another", "kinder": "kinder", "harsher": "harsher"},
-}
 _WELCOME = (
-    "Type a wine and a mood, help, or quit. For the last review: +1, -1, another, kinder, harsher."
+    "Type a wine and a mood, help, or quit. After a review: +1, -1, another, kinder, harsher."
 )
 
 
@@ -31,50 +28,53 @@ class ConsoleChat:
 
     name = "console"
 
-    def __init__(self, router: Router, answered: Wait, retrained: Wait) -> None:
-        """They wait until every order so far has been delivered, and until a retrain has ended."""
-        self._router, self._answered, self._retrained = router, answered, retrained
-        self._reviews: dict[int, int] = {}
-        """The last command's orders, by take."""
+    def __init__(self, router: Router, bot: Services) -> None:
+        self._router, self._bot = router, bot
+        buttons = router.registry.buttons.values()
+        self._actions = {word: button.name for button in buttons for word in button.typed_as}
+        self._values: dict[int, str] = {}
+        """What the buttons of the last command's posts hold, by take."""
 
     async def connect(self, on_fresh_connection: Callable[[], None]) -> None:
         """The terminal is already there."""
 
     async def listen(self) -> None:
-        await self._answered()
+        await self._bot.dispatcher.drain()
         print(_PROMPT + _EXAMPLE, flush=True)
-        await self._command(_EXAMPLE)
+        show(await example(self._bot, _EXAMPLE))
         async for line in _typed_lines() if sys.stdin.isatty() else _piped_lines():
             text = line.strip().removeprefix(_PROMPT.strip()).strip()
             if text.lower() in ("quit", "exit"):
                 break
             word, _, take = text.lower().partition(" ")
-            if word not in _BUTTONS or not (take == "" or take in ("1", "2", "3")):
+            if word not in self._actions or take not in ("", "1", "2", "3"):
                 await self._command(text)
-            elif order := self._reviews.get(
-                int(take) if take else next(reversed(self._reviews), 0)
-            ):
-                await self._command(Button(_BUTTONS[word], order))
+            elif value := self._values.get(int(take or next(reversed(self._values), 0))):
+                await self._command(Button(self._actions[word], value))
             else:
-                show(Reply("There is no such review yet."))
+                show(Reply("There is no such review yet. The example takes no votes."))
 
     async def _command(self, content: str | Button) -> None:
         command = Command(self.name, uuid.uuid4().hex, "", self.name, self.name, content, {})
         await self._router.receive(command, self)
-        await self._answered()
+        await self._bot.dispatcher.drain()
         if not sys.stdin.isatty():  # a person may want to go on, or to cancel
-            await self._retrained()
+            await self._bot.retrain_progress.settled()
 
     async def close(self) -> None:
         sys.stdout.flush()
 
-    async def hold_place(self, spot: Destination, reply: Reply) -> Post | None:
+    async def check_installations(self) -> None:
+        """A terminal has none."""
+
+    async def hold_place(self, to: Destination, reply: Reply) -> Post | None:
         return Post(self.name, uuid.uuid4().hex)
 
-    async def deliver(self, spot: Destination, reply: Reply) -> None:
+    async def deliver(self, to: Destination, reply: Reply) -> None:
         show(reply)
         if reply.buttons:
-            self._reviews[spot.address.get("take", 1)] = reply.buttons[0][1].order
+            take = to.take if isinstance(to, Delivery) else None
+            self._values[take or 1] = reply.buttons[0][1].value
 
     async def seed(self, workspace: str, post: Post) -> None:
         """There is nothing to click."""
@@ -86,7 +86,7 @@ class ConsoleChat:
         show(reply)
 
     async def acknowledge(self, first_of_several: Reply | None) -> None:
-        self._reviews.clear()
+        self._values.clear()
 
     async def is_moderator(self) -> bool:
         return True

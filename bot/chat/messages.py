@@ -2,13 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, Protocol, Self, TypedDict, get_args
+from typing import Literal, NamedTuple, Protocol, Self, TypedDict
 
 from generation.artifacts.catalogue import Sentiment
-from generation.request.results import Result
-from generation.request.tasks import Request
 
-Action = Literal["another", "kinder", "harsher", "remove", "up", "down", "agree", "decline"]
 Direction = Literal[1, -1]
 
 
@@ -22,26 +19,33 @@ class Address(TypedDict, total=False):
     """The name to show."""
     deaf: bool
     """Reactions cannot reach us there."""
-    take: int
-    """Which of a flight's reviews this is, from 1."""
     sent: bool
     """A reply that cannot be edited may have gone out already."""
 
 
 class Button(NamedTuple):
-    """It names a stored request, so it outlives the process that showed it."""
+    """It holds all that a press needs, so it outlives the process that showed it."""
 
-    action: Action
-    order: int
+    action: str
+    """The name of a button in the registry."""
+    value: str
+    """Such as a job's handle, or a request. With the action, 99 characters at most."""
 
     def __str__(self) -> str:
-        return f"{self.action}:{self.order}"
+        return f"{self.action}:{self.value}"
 
     @classmethod
     def read(cls, text: str) -> Self | None:
-        name, _, order = text.partition(":")
-        action = next((action for action in get_args(Action) if action == name), None)
-        return cls(action, int(order)) if action and order.isdecimal() and len(order) < 19 else None
+        action, colon, value = text.partition(":")
+        return cls(action, value) if colon and text.isprintable() else None
+
+
+class Pressed(NamedTuple):
+    """The message that a pressed button is on."""
+
+    message: str
+    text: str = ""
+    """What it says, from a platform that does not always tell us the ids of our messages."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,7 @@ class Command:
     parent_channel: str | None = None
     mood: Sentiment | None = None
     """From a platform that asks for it apart."""
+    pressed: Pressed | None = None
 
 
 @dataclass(frozen=True)
@@ -116,23 +121,15 @@ class Destination:
     channel: str
     address: Address
     post: Post | None = None
-
-
-@dataclass(frozen=True, kw_only=True)
-class Order(Destination):
-    """A row of the queue."""
-
-    id: int
-    platform: str
-    request: Request
-    model: str
-    review: Result | None = None
+    is_follow_up: bool = False
+    """The command's first response is another message."""
 
 
 class Responder(Protocol):
-    """The first answer to a command."""
+    """Answers one command, while its asker waits."""
 
-    async def privately(self, reply: Reply) -> None: ...
+    async def privately(self, reply: Reply) -> None:
+        """As the first answer, or after it."""
 
     async def acknowledge(self, first_of_several: Reply | None) -> Post | None:
         """Returns the placeholder, if acknowledging makes one. Where more will follow, it is
@@ -170,11 +167,14 @@ class Chat(Protocol):
 
     async def close(self) -> None: ...
 
-    async def hold_place(self, spot: Destination, reply: Reply) -> Post | None:
+    async def check_installations(self) -> None:
+        """Erases the workspaces that have removed the app without our hearing of it."""
+
+    async def hold_place(self, to: Destination, reply: Reply) -> Post | None:
         """Posts a message to edit later. None where we can answer only once."""
 
-    async def deliver(self, spot: Destination, reply: Reply) -> None:
-        """Edits the spot's post if it has one, so that delivering twice is harmless."""
+    async def deliver(self, to: Destination, reply: Reply) -> None:
+        """Edits the destination's post if it has one, so that delivering twice is harmless."""
 
     async def seed(self, workspace: str, post: Post) -> None:
         """Adds both thumbs, so that voting takes one click."""

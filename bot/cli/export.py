@@ -35,12 +35,16 @@ def export(
     config: Config = None,
 ) -> None:
     """Print every stored review, with its votes."""
-    from bot.store.votes import reviews_with_votes
+    from bot.learning.feedback import blocked_voters
+    from bot.store.rated import reviews_with_votes
 
     settings = settings_for(context, config)
 
     async def print_all(database: AsyncEngine) -> None:
-        rows = _kto(settings, database) if format == Format.KTO else reviews_with_votes(database)
+        if format == Format.KTO:
+            rows = _kto(settings, database)
+        else:
+            rows = reviews_with_votes(database, await blocked_voters(settings, database))
         if format == Format.CSV:
             await _print_csv(rows)
         else:
@@ -52,12 +56,10 @@ def export(
 
 async def _kto(settings: Settings, database: AsyncEngine) -> AsyncIterator[dict[str, Any]]:
     from bot.learning.feedback import gather
-    from bot.learning.retraining import SlackPolicy
     from generation.engines.gpt2.header import header
     from generation.request.feedback import LIKED
 
-    slack_workspace = await SlackPolicy(settings, database).usable_workspace()
-    for review in (await gather(database, slack_workspace, 0, most=None)).reviews:
+    for review in (await gather(settings, database, 0, most=None)).reviews:
         prompt = header(review.subject, family=review.family, score=review.score, plain=True)
         yield {"prompt": prompt, "completion": f" {review.text}", "label": review.votes >= LIKED}
 
@@ -75,5 +77,5 @@ async def _print_csv(rows: AsyncIterator[dict[str, Any]]) -> None:
 
 def _cell(value: object) -> object:
     """Text never becomes a formula, whichever separator the spreadsheet splits on."""
-    text = json.dumps(value, ensure_ascii=False) if isinstance(value, dict) else value
+    text = json.dumps(value, ensure_ascii=False) if isinstance(value, dict | list) else value
     return re.sub(r"(^|[;\t])(?=[\s\"]*[=+\-@])", r"\1'", text) if isinstance(text, str) else text

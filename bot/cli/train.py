@@ -58,15 +58,15 @@ def train(
     config: Config = None,
 ) -> None:
     """Train a model on a corpus. If stopped, run it again to resume."""
-    from bot.commands.admin import ADMIN_WORDS
-    from bot.commands.handlers import WORDS
+    from bot.commands.registry import COMMANDS
     from bot.learning.training import TrainingOptions, train_model
 
     options = TrainingOptions(
         engine, passes, minutes, fresh, base, synthetic, author, without_names
     )
     settings = settings_for(context, config)
-    outcome = train_model(settings, corpus, options, (*WORDS, *ADMIN_WORDS), ProgressBars())
+    reserved = [command.name for command in COMMANDS]
+    outcome = train_model(settings, corpus, options, reserved, ProgressBars())
     print(f"Wrote {outcome.model.path}")
     if outcome.promoted:
         print(f"{outcome.active} is now active: {outcome.reason}.")

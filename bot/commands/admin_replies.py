@@ -3,10 +3,10 @@
 from collections.abc import Container, Sequence
 from datetime import UTC, datetime
 
-from bot.chat.messages import Button, Command, Reply
-from bot.commands import replies
+from bot.chat.messages import Reply
+from bot.store.audit import Entry
 from bot.store.retrains import Retrain
-from bot.store.standings import Tally
+from bot.store.standings import Tally, wilson
 from generation.artifacts.folder import Manifest
 from generation.request.feedback import RunState
 
@@ -16,18 +16,9 @@ SLACK_QUESTION = Reply(
     "exception for consent. I would use only my own reviews and their vote totals, but a thumb may "
     "count as Slack data. Read the policy, and decide. I will remember your answer, and the "
     "setting slack.train_on_votes overrides it.",
-    buttons=[("Use Slack votes", Button("agree", 0)), ("Leave them out", Button("decline", 0))],
     link=("Slack's developer policy", "https://docs.slack.dev/developer-policy"),
 )
 _BAR = 20
-
-
-def not_an_admin(command: Command) -> Reply:
-    return Reply(
-        "That is for this bot's admins, since one model serves everyone. To make you one, whoever "
-        f'runs it can add "{command.user}" to access.admins in bot.toml, or "{command.workspace}" '
-        "to access.admin_workspaces for all the admins here."
-    )
 
 
 def progress(retrain: Retrain, run: RunState) -> Reply:
@@ -44,11 +35,18 @@ def result(retrain: Retrain) -> Reply:
     return Reply(body, title=f"Retrain {retrain.state}")
 
 
-def deeds(latest: Sequence[tuple[float, str, str]]) -> str:
+def audit_log(latest: Sequence[Entry]) -> str:
     return "\n".join(
         f"{datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M} UTC  {who} {what}"
         for at, who, what in latest
     )
+
+
+def approval(up: int, down: int) -> str:
+    if not up + down:
+        return "no votes"
+    low, high = wilson(up, down)
+    return f"{up / (up + down):.0%} approval ({low:.0%} to {high:.0%})"
 
 
 def model_line(
@@ -58,8 +56,8 @@ def model_line(
         return f"{'*' if version in active else ' '} {version}  cannot be used: {manifest}"
     figures = ", ".join(f"{name} {value:,.10g}" for name, value in manifest.metrics.items())
     mine = [tally for tally in tallies if tally.model == version]
-    total = Tally(version, "", 0, sum(t.up for t in mine), sum(t.down for t in mine))
+    liked = approval(sum(t.up for t in mine), sum(t.down for t in mine))
     return (
         f"{'*' if version in active else ' '} {version}  {manifest.created:%Y-%m-%d}  "
-        f"{manifest.base}  {replies.approval(total)}  {figures}"
+        f"{manifest.base}  {liked}  {figures}"
     )

@@ -1,111 +1,144 @@
-"""Where every command arrives: let it in, commit what it orders to the queue, acknowledge it."""
+"""Where every command arrives: find it, check permission, run it, and answer in time.
+
+Both platforms give up on a command after three seconds. Whatever it asks to be posted is
+committed to the queue before it is acknowledged.
+"""
 
 import asyncio
 import logging
-from collections.abc import Awaitable
-from dataclasses import replace
+from functools import partial
 
 from sqlalchemy.exc import SQLAlchemyError
 
-from bot.chat.messages import Button, Command, Order, Reply, Responder
-from bot.commands import replies
-from bot.commands.admin import Admin
-from bot.commands.handlers import Commands
-from bot.config import Access
-from bot.delivery.dispatch import Dispatcher
+from bot.chat.messages import Command, Post, Reply, Responder
+from bot.commands import limits
+from bot.commands.services import Services
+from bot.commands.spec import Action, Call, Enqueue, Permission
+from bot.delivery.jobs import Delivery
 from bot.ops.logs import describe
-from bot.store.queue import Queue
+from bot.store.batching import patiently
+from bot.store.erasure import erase_posts
+from bot.store.failures import explain
 from generation.errors import SommelierError
+from generation.request.parsing.completion import completions
 
 log = logging.getLogger(__name__)
 
+type Outcome = Reply | list[Delivery] | None
 
-_SECONDS_TO_COMMIT = 1.0  # both platforms give up on a command after three
-_SECONDS_FOR_AN_ADMIN = 2.5
-_SLOW = Reply("I am still working on that. Ask for the status in a moment.")
+_SECONDS_TO_COMMIT = 1.0
+_SECONDS_TO_ANSWER = 2.5
+_SLOW = Reply("I am still working on that, and will tell you when it is done.")
 _BUSY = Reply("I can't take that order just now. Try again in a moment.")
 
 
 class Router:
-    def __init__(
-        self, commands: Commands, admin: Admin, queue: Queue, dispatcher: Dispatcher, access: Access
-    ) -> None:
-        self.suggest = commands.suggest
-        self._commands, self._queue, self._dispatcher = commands, queue, dispatcher
-        self._admin, self._access = admin, access
+    def __init__(self, bot: Services) -> None:
+        self.registry, self._bot = bot.registry, bot
         self._is_open = True
 
     def close(self) -> None:
         self._is_open = False
 
-    async def receive(self, command: Command, respond: Responder) -> None:
-        if refusal := self._refusal(command):
-            await respond.privately(refusal)
-        elif isinstance(command.content, Button) and command.content.action == "remove":
-            await self._remove(command, command.content, respond)
-        elif words := self._admin.wording_of(command):
-            doing = asyncio.create_task(_outcome(self._admin.run(command, words, respond)))
-            done, _ = await asyncio.wait([doing], timeout=_SECONDS_FOR_AN_ADMIN)
-            await respond.privately(doing.result() if done else _SLOW)
-            await doing
-        else:
-            await self._answer(command, respond)
+    def suggest(self, typed: str) -> list[str]:
+        """From memory, since there is no time to ask anyone."""
+        names = [command.name for command in self.registry.listed(for_admins=False) if command.name]
+        lexicon, corpora = self._bot.parsers.last_lexicon, self._bot.parsers.other_corpora
+        return completions(typed, lexicon, [*names, *corpora]) if lexicon else []
 
-    def _refusal(self, command: Command) -> Reply | None:
+    async def receive(self, command: Command, respond: Responder) -> None:
+        action, argument = self.registry.find(command.content)
+        if not action:
+            return await respond.privately(Reply("That button no longer does anything."))
+        if refusal := self._refusal(action, command):
+            return await respond.privately(refusal)
+        # Not cancelled when late: a commit that is cut short may still land.
+        running = asyncio.create_task(
+            self._run(action, Call(command, argument, respond, self._bot))
+        )
+        seconds = _SECONDS_TO_COMMIT if action.refuse_if_slow else _SECONDS_TO_ANSWER
+        if not (await asyncio.wait([running], timeout=seconds))[0]:
+            await _tell(respond, _BUSY if action.refuse_if_slow else _SLOW)
+            if isinstance(late := await running, list):
+                await self._take_back(late)
+            if action.refuse_if_slow:
+                return None
+            outcome: Outcome = _BUSY if isinstance(late, list) else late
+        else:
+            outcome = running.result()
+        if isinstance(outcome, Reply):
+            await respond.privately(outcome)
+        elif outcome is not None:
+            acknowledging = asyncio.create_task(self._acknowledge(outcome, respond))
+            self._bot.dispatcher.begin(outcome, acknowledging)
+            await acknowledging
+        return None
+
+    def _refusal(self, action: Action, command: Command) -> Reply | None:
+        access = self._bot.access
         if not self._is_open:
             return _BUSY
-        if self._commands.is_always_allowed(command):
+        if action.permission is Permission.ANYONE:
             return None
-        if command.user in self._access.blocked_users:
+        if command.user in access.blocked_users:
             return Reply("Sorry, whoever runs this bot has asked me not to serve you.")
-        allowed = self._access.channels
-        if allowed and allowed.isdisjoint([command.channel, command.parent_channel]):
+        if access.channels and access.channels.isdisjoint(
+            [command.channel, command.parent_channel]
+        ):
             return Reply("Sorry, I don't pour in this channel. Whoever runs me can say where I do.")
         return None
 
-    async def _answer(self, command: Command, respond: Responder) -> None:
-        # Not cancelled when late: a commit that is cut short may still land, and be served.
-        taking = asyncio.create_task(_outcome(self._commands.run(command)))
-        if not (await asyncio.wait([taking], timeout=_SECONDS_TO_COMMIT))[0]:
-            try:
-                await respond.privately(_BUSY)
-            finally:
-                too_late = await taking
-                for order in [] if isinstance(too_late, Reply) else too_late:
-                    await self._queue.finish(order.id, "failed")
-        elif isinstance(outcome := taking.result(), Reply):
-            await respond.privately(outcome)
-        else:
-            await self._accept(outcome, respond)
-
-    async def _accept(self, orders: list[Order], respond: Responder) -> None:
-        """There are none for a command that was delivered twice."""
-        post = None
+    async def _run(self, action: Action, call: Call) -> Outcome:
         try:
-            post = await respond.acknowledge(replies.pending(orders[0], 0) if orders[1:] else None)
+            if action.permission is Permission.ADMIN and not await self._is_admin(call):
+                return _not_an_admin(call.command)
+            outcome = await action.run(call)
+            return await self._enqueue(call, outcome) if isinstance(outcome, Enqueue) else outcome
+        except SommelierError as error:
+            return Reply(str(error))
+        except SQLAlchemyError as error:
+            log.error("%s", explain(error, self._bot.database.url))
+            return _BUSY
+
+    async def _is_admin(self, call: Call) -> bool:
+        access, command = self._bot.access, call.command
+        is_trusted = command.workspace in access.admin_workspaces
+        return command.user in access.admins or await call.respond.runs_the_bot(is_trusted)
+
+    async def _enqueue(self, call: Call, wanted: Enqueue) -> list[Delivery]:
+        """Empty for a command that was delivered twice."""
+        assert wanted.layout.name in self.registry.layouts, "a command must declare its layouts"
+        policy = partial(limits.refusal, self._bot.limits) if self._bot.limits else None
+        return await self._bot.queue.add(
+            call.command, wanted.posts, wanted.layout.name, wanted.source, policy
+        )
+
+    async def _take_back(self, refused: list[Delivery]) -> None:
+        database, ids = self._bot.database, [delivery.id for delivery in refused]
+        await patiently(database, lambda: erase_posts(database, ids))
+
+    async def _acknowledge(self, deliveries: list[Delivery], respond: Responder) -> Post | None:
+        first = None
+        if deliveries[1:]:
+            first = self.registry.layouts[deliveries[0].layout].pending(deliveries[0], 0)
+        try:
+            return await respond.acknowledge(first)
         except Exception as error:  # it may have got through, so the review is still owed
             log.warning("Cannot acknowledge a command: %s", describe(error))
-        if orders:
-            self._dispatcher.begin(replace(orders[0], post=post), *orders[1:])
-
-    async def _remove(self, command: Command, button: Button, respond: Responder) -> None:
-        if not (
-            command.user in self._access.admins
-            or await self._queue.asked_by(button.order, command)
-            or await respond.is_moderator()
-        ):
-            await respond.privately(Reply("Only the person who asked, or an admin, can remove it."))
-            return
-        await respond.remove()
-        if await self._queue.served(button.order, command):
-            await self._queue.finish(button.order, "removed")
+            return None
 
 
-async def _outcome[Outcome](work: Awaitable[Outcome]) -> Outcome | Reply:
+async def _tell(respond: Responder, reply: Reply) -> None:
+    """The command's work must be seen to, even if its asker cannot be reached."""
     try:
-        return await work
-    except SommelierError as error:
-        return Reply(str(error))
-    except SQLAlchemyError as error:
-        log.error("Cannot use the database: %s", error.args[0])
-        return _BUSY
+        await respond.privately(reply)
+    except Exception as error:
+        log.warning("Cannot answer a command: %s", describe(error))
+
+
+def _not_an_admin(command: Command) -> Reply:
+    return Reply(
+        "That is for this bot's admins, since one model serves everyone. To make you one, whoever "
+        f'runs it can add "{command.user}" to access.admins in bot.toml, or "{command.workspace}" '
+        "to access.admin_workspaces for all the admins here."
+    )

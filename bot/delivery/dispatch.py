@@ -1,6 +1,6 @@
-"""Carries a queued order through: hold a place, write, store, deliver, mark, seed.
+"""Carries a queued post through: hold a place, write, store, deliver, mark, seed.
 
-Each step is recorded before the next, and a review is only ever edited into a recorded message,
+Each step is recorded before the next, and a result is only ever edited into a recorded message,
 so whatever a restart or a retry repeats is harmless.
 """
 
@@ -8,165 +8,215 @@ import asyncio
 import logging
 import time
 from collections import defaultdict
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable, Coroutine, Mapping, Sequence
 from dataclasses import replace
-from typing import Literal
+from typing import Any, Literal
 
-from bot.chat.messages import Chat, Order, PostGone, Reply, Unreachable
-from bot.commands import replies
+from sqlalchemy.exc import SQLAlchemyError
+
+from bot.chat.messages import Chat, Post, PostGone, Reply, Unreachable
 from bot.delivery.fair_semaphore import FairSemaphore
-from bot.ops.logs import describe
+from bot.delivery.jobs import Delivery, Job, Layout
+from bot.delivery.retrying import if_possible, retry
 from bot.ops.monitoring import LATENCY
+from bot.store.failures import explain
 from bot.store.queue import Queue
 from bot.store.votes import Votes
 from bot.worker.client import WorkerClient
 from generation.engines.registry import engine_for
 from generation.errors import SommelierError
-from generation.request.results import Result
 
 log = logging.getLogger(__name__)
 
+type Ready = asyncio.Future[Post | None]
+"""Done once the platform can be written to. It gives the placeholder, if there already is one."""
 
-_SECONDS_OF_TRYING = 30 * 60  # as long as Slack's reply address lasts
-_LONGEST_PAUSE = 30
+_STAYS_QUEUED = "A request stays queued until the next start."
+_NO_REVIEW = "No review this time"
+_WITHDRAWN = Reply("This request was withdrawn.", title=_NO_REVIEW)
 
 
 class Dispatcher:
-    def __init__(self, queue: Queue, votes: Votes, worker: WorkerClient, at_once: int) -> None:
-        self._queue, self._votes, self._worker = queue, votes, worker
-        # A line for each engine, since a Markov review need not wait for GPT-2.
-        self._turns: defaultdict[str, FairSemaphore] = defaultdict(lambda: FairSemaphore(at_once))
+    def __init__(
+        self,
+        queue: Queue,
+        votes: Votes,
+        worker: WorkerClient,
+        layouts: Mapping[str, Layout],
+        at_once: int,
+    ) -> None:
+        self._queue, self._votes, self._worker, self._layouts = queue, votes, worker, layouts
+        # One for each engine, since a Markov review need not wait for GPT-2.
+        self._slots: defaultdict[str, FairSemaphore] = defaultdict(lambda: FairSemaphore(at_once))
         self._chats: dict[str, Chat] = {}
-        self._tasks: dict[int, asyncio.Task[None]] = {}
+        self._tasks: dict[asyncio.Task[None], Ready] = {}
+        self._owed: dict[int, tuple[Delivery, asyncio.Task[None]]] = {}
+        """By id, the posts that do not show their result yet, as far as they have got."""
 
     async def resume(self, chat: Chat, on_posts_found: Callable[[], None]) -> Callable[[], None]:
-        """Call before the chat connects. Returns what starts the orders left by an earlier run.
+        """Call before the chat connects. Returns what starts the posts left by an earlier run.
         Some may have a placeholder that was never recorded, and that has since had votes."""
         self._chats[chat.name] = chat
+        connected: Ready = asyncio.get_running_loop().create_future()
         unfinished = await self._queue.unfinished(chat.name)
+        self.begin(unfinished, connected)
+        if unplaced := [self._owed[each.id][1] for each in unfinished if not each.post]:
+            served = asyncio.gather(*unplaced, return_exceptions=True)
+            served.add_done_callback(lambda _: on_posts_found())
+        return lambda: connected.set_result(None)
 
-        def carry_on() -> None:
-            self.begin(*unfinished)
-            if unplaced := [self._tasks[order.id] for order in unfinished if not order.post]:
-                served = asyncio.gather(*unplaced, return_exceptions=True)
-                served.add_done_callback(lambda _: on_posts_found())
+    def begin(self, deliveries: Sequence[Delivery], ready: Ready) -> None:
+        """They are in hand from now, so that they can be withdrawn even before they are ready."""
+        for delivery in deliveries:
+            task = self._start(self._see_through(delivery, ready), ready)
+            self._owed[delivery.id] = delivery, task
 
-        return carry_on
-
-    def begin(self, *orders: Order) -> None:
-        for order in orders:
-            self._tasks[order.id] = asyncio.create_task(self._see_through(order))
+    def withdraw(self, which: Callable[[Delivery], bool]) -> None:
+        """Posts no more of these, and has their placeholders say so. The caller erases them."""
+        for delivery, task in [owed for owed in self._owed.values() if which(owed[0])]:
+            del self._owed[delivery.id]
+            task.cancel()
+            self._start(self._say_withdrawn(delivery, self._tasks[task]), self._tasks[task])
 
     async def drain(self, seconds: float | None = None) -> None:
-        """Waits for the orders in hand. Any that outlast `seconds` stay queued for the next run."""
-        if self._tasks:
-            _, late = await asyncio.wait(self._tasks.values(), timeout=seconds)
-            for task in late:
+        """Waits for the posts in hand. Any that outlast `seconds` stay queued for the next run."""
+        if begun := [task for task, ready in self._tasks.items() if _has_begun(ready)]:
+            await asyncio.wait(begun, timeout=seconds)
+        if seconds is not None:
+            for task in (late := list(self._tasks)):
                 task.cancel()
             await asyncio.gather(*late, return_exceptions=True)
 
-    async def _see_through(self, order: Order) -> None:
+    def _start(self, work: Coroutine[Any, Any, None], ready: Ready) -> asyncio.Task[None]:
+        self._tasks[task := asyncio.create_task(work)] = ready
+        task.add_done_callback(self._tasks.pop)
+        return task
+
+    async def _see_through(self, delivery: Delivery, ready: Ready) -> None:
         try:
-            await self._serve(order, self._chats[order.platform])
+            await self._serve(self._note(await _when_ready(delivery, ready)))
         except Unreachable as error:
-            log.warning("Cannot deliver to %s: %s", order.platform, error)
-            await self._queue.finish(order.id, "failed")
-        except Exception:
-            log.exception("An order stays queued until the next start.")
-        finally:
-            del self._tasks[order.id]
-
-    async def _serve(self, order: Order, chat: Chat) -> None:
-        turns, workspace = (
-            self._turns[engine_for(order.request).name],
-            (order.platform, order.workspace),
-        )
-        began = time.monotonic()
-        place = 0 if order.review else turns.place(workspace)
-        holding = asyncio.create_task(self._hold_place(order, chat, place))
-        try:
-            outcome = order.review or await self._write(order, turns)
-            order = await holding
-        finally:
-            holding.cancel()
-        try:
-            await self._deliver(order, chat, outcome)
-        except PostGone:
-            order = await self._hold_place(replace(order, post=None), chat, 0)
-            await self._deliver(order, chat, outcome)
-        state: Literal["delivered", "failed"] = (
-            "delivered" if not isinstance(outcome, Reply) else "failed"
-        )
-        await self._queue.finish(order.id, state)
-        seconds, engine = time.monotonic() - began, engine_for(order.request).name
-        LATENCY.labels(engine, state).observe(seconds)
-        facts = {"platform": chat.name, "engine": engine, "model": order.model, "seconds": seconds}
-        log.debug("Request %s.", state, extra={"facts": facts | {"request": order.id}})
-        if not isinstance(outcome, Reply):
-            await self._invite_votes(order, chat, outcome)
-
-    async def _hold_place(self, order: Order, chat: Chat, place: int) -> Order:
-        reply, is_new = replies.pending(order, place), not order.post
-        if is_new and not order.address.get("sent"):
-            order = replace(order, post=await retry(chat, lambda: chat.hold_place(order, reply)))
-        if order.post:
-            await self._queue.record_post(order, order.post)
-            await self._votes.catch_up(order.platform, order.post)
-            if place and not is_new:
-                await if_possible(chat, chat.deliver(order, reply))
-        return order
-
-    async def _write(self, order: Order, turns: FairSemaphore) -> Result | Reply:
-        try:
-            async with turns.turn((order.platform, order.workspace)):
-                review = await self._worker.write(order.model, order.request)
+            log.warning("Cannot deliver to %s: %s", delivery.platform, error)
+            await self._queue.finish(delivery, "failed")
+        except SQLAlchemyError as error:
+            log.error("%s %s", _STAYS_QUEUED, explain(error, self._queue.database.url))
         except SommelierError as error:
-            return replies.failure(str(error))
-        await self._queue.record_review(order, review)
-        return review
+            log.error("%s %s", _STAYS_QUEUED, error)
+        except Exception:
+            log.exception(_STAYS_QUEUED)
+        finally:
+            self._owed.pop(delivery.id, None)
 
-    async def _deliver(self, order: Order, chat: Chat, outcome: Result | Reply) -> None:
-        if not isinstance(outcome, Reply):
-            outcome = replies.served(order, outcome, vote_buttons=not _hears_reactions(order))
-        repeat = order if order.post else replace(order, address=order.address | {"sent": True})
-        if not order.post:
-            await self._queue.record_address(order, repeat.address)
-        attempts = iter([order])
-        await retry(chat, lambda: chat.deliver(next(attempts, repeat), outcome))
+    def _note(self, delivery: Delivery) -> Delivery:
+        if delivery.id in self._owed:
+            self._owed[delivery.id] = delivery, self._owed[delivery.id][1]
+        return delivery
 
-    async def _invite_votes(self, order: Order, chat: Chat, review: Result) -> None:
-        if not (order.post and _hears_reactions(order)):
-            return
-        trouble = await if_possible(chat, chat.seed(order.workspace, order.post))
-        if isinstance(trouble, Unreachable):
-            with_buttons = replies.served(order, review, vote_buttons=True)
-            await if_possible(chat, chat.deliver(order, with_buttons))
-
-
-def _hears_reactions(order: Order) -> bool:
-    return bool(order.post) and not order.address.get("deaf")
-
-
-async def retry[Result](chat: Chat, attempt: Callable[[], Awaitable[Result]]) -> Result:
-    pause, deadline = 0.25, time.monotonic() + _SECONDS_OF_TRYING
-    while True:
+    async def _serve(self, delivery: Delivery) -> None:
+        chat, began = self._chats[delivery.platform], time.monotonic()
+        delivery, failure = await self._prepare(delivery)
         try:
-            return await attempt()
-        except PostGone, Unreachable:
-            raise
-        except Exception as error:
-            if time.monotonic() > deadline:
-                raise Unreachable(describe(error)) from None
-            log.warning("Trouble with %s, retrying: %s", chat.name, describe(error))
-        await asyncio.sleep(pause)
-        pause = min(2 * pause, _LONGEST_PAUSE)
+            await self._deliver(delivery, failure)
+        except PostGone:
+            delivery = await self._hold_place(replace(delivery, post=None), 0)
+            await self._deliver(delivery, failure)
+        self._owed.pop(delivery.id, None)
+        state: Literal["delivered", "failed"] = "failed" if failure else "delivered"
+        await self._queue.finish(delivery, state)
+        for job in delivery.jobs:
+            _report(chat, job, state, time.monotonic() - began)
+        if not failure and _hears_reactions(delivery) and any(j.votable for j in delivery.jobs):
+            await self._invite_votes(delivery)
+
+    async def _prepare(self, delivery: Delivery) -> tuple[Delivery, Reply | None]:
+        """Holds a place while the jobs are written. Also returns why one failed, if one did."""
+        workspace = delivery.platform, delivery.workspace
+        unwritten = (job for job in delivery.jobs if not job.result)
+        place = max((self._slots_for(job).place(workspace) for job in unwritten), default=0)
+        holding = asyncio.create_task(self._hold_place(delivery, place))
+        # Eagerly, so that they are in line before the next post asks for its place.
+        writing = [
+            asyncio.create_task(self._write(job, workspace), eager_start=True)
+            for job in delivery.jobs
+        ]
+        try:
+            try:
+                jobs = await asyncio.gather(*writing)
+            except SommelierError as error:
+                return await holding, Reply(str(error), title=_NO_REVIEW)
+            return replace(await holding, jobs=jobs), None
+        finally:
+            for task in (holding, *writing):
+                task.cancel()
+
+    def _slots_for(self, job: Job) -> FairSemaphore:
+        return self._slots[engine_for(job.request).name]
+
+    async def _hold_place(self, delivery: Delivery, place: int) -> Delivery:
+        chat, is_new = self._chats[delivery.platform], not delivery.post
+        reply = self._layouts[delivery.layout].pending(delivery, place)
+        if is_new and not delivery.address.get("sent"):
+            post = await retry(chat, lambda: chat.hold_place(delivery, reply))
+            delivery = self._note(replace(delivery, post=post))
+        if delivery.post:
+            await self._queue.record_post(delivery, delivery.post)
+            await self._votes.catch_up(delivery.platform, delivery.post)
+            if place and not is_new:
+                await if_possible(chat, chat.deliver(delivery, reply))
+        return delivery
+
+    async def _write(self, job: Job, workspace: tuple[str, str]) -> Job:
+        if job.result:
+            return job
+        async with self._slots_for(job).acquire(workspace):
+            result = await self._worker.write(job.model, job.request)
+        if not await self._queue.record_result(job, result):  # another process has erased it
+            raise SommelierError(_WITHDRAWN.body)
+        return replace(job, result=result)
+
+    async def _deliver(self, delivery: Delivery, failure: Reply | None) -> None:
+        chat, layout = self._chats[delivery.platform], self._layouts[delivery.layout]
+        reply, repeat = (
+            failure or layout.finished(delivery, not _hears_reactions(delivery)),
+            delivery,
+        )
+        if not delivery.post:
+            repeat = replace(delivery, address=delivery.address | {"sent": True})
+            await self._queue.record_address(delivery, repeat.address)
+        attempts = iter([delivery])
+        await retry(chat, lambda: chat.deliver(next(attempts, repeat), reply))
+
+    async def _invite_votes(self, delivery: Delivery) -> None:
+        assert delivery.post
+        chat = self._chats[delivery.platform]
+        trouble = await if_possible(chat, chat.seed(delivery.workspace, delivery.post))
+        if isinstance(trouble, Unreachable):
+            with_buttons = self._layouts[delivery.layout].finished(delivery, True)
+            await if_possible(chat, chat.deliver(delivery, with_buttons))
+
+    async def _say_withdrawn(self, delivery: Delivery, ready: Ready) -> None:
+        chat, delivery = self._chats[delivery.platform], await _when_ready(delivery, ready)
+        if delivery.post:
+            await if_possible(chat, retry(chat, lambda: chat.deliver(delivery, _WITHDRAWN)))
 
 
-async def if_possible(chat: Chat, nicety: Awaitable[None]) -> Exception | None:
-    """For what a review can do without. Returns what went wrong."""
-    try:
-        await nicety
-    except Exception as error:
-        log.warning("Left a detail out on %s: %s", chat.name, describe(error))
-        return error
-    return None
+async def _when_ready(delivery: Delivery, ready: Ready) -> Delivery:
+    placeholder = await asyncio.shield(ready)
+    is_its_own = not (delivery.post or delivery.is_follow_up)
+    return replace(delivery, post=placeholder) if is_its_own else delivery
+
+
+def _has_begun(ready: Ready) -> bool:
+    """An acknowledgement is a task, and soon ends. A connection may never come."""
+    return ready.done() or isinstance(ready, asyncio.Task)
+
+
+def _hears_reactions(delivery: Delivery) -> bool:
+    return bool(delivery.post) and not delivery.address.get("deaf")
+
+
+def _report(chat: Chat, job: Job, state: str, seconds: float) -> None:
+    engine = engine_for(job.request).name
+    LATENCY.labels(engine, state).observe(seconds)
+    facts = {"platform": chat.name, "engine": engine, "model": job.model, "seconds": seconds}
+    log.debug("Request %s.", state, extra={"facts": facts | {"request": job.id}})

@@ -22,7 +22,7 @@ class FairSemaphore:
         return place
 
     @asynccontextmanager
-    async def turn(self, workspace: Hashable) -> AsyncIterator[None]:
+    async def acquire(self, workspace: Hashable) -> AsyncIterator[None]:
         called = asyncio.get_running_loop().create_future()
         self._lines.setdefault(workspace, deque()).append(called)
         self._call_next()

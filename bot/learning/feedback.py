@@ -1,14 +1,16 @@
-"""Turns stored votes into a lesson: which may be used, and how much each one weighs."""
+"""Turns stored votes into training feedback: which may be used, and how much each one weighs."""
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import Row, func, select
+from sqlalchemy import Row
 from sqlalchemy.ext.asyncio import AsyncEngine
 
-from bot.store.schema import activations, reactions, requests, reviews
-from bot.store.standings import votes_where
+from bot.config import Settings
+from bot.store.people import check_key
+from bot.store.rated import Vote, trainable_reviews
+from bot.workspaces.slack_consent import SlackConsent
 from generation.request.feedback import LIKED, Rated
 from generation.wine.corpus import DEFAULT_CORPUS
 
@@ -41,60 +43,40 @@ class Gathered(NamedTuple):
         return " and ".join(filter(None, needs)) or None
 
 
+async def blocked_voters(settings: Settings, database: AsyncEngine) -> set[str]:
+    """As the settings are now, which may be newer than what the bot last recorded."""
+    users = settings.access.blocked_users
+    people = await check_key(database, settings.home) if users else None
+    return people.on_any_platform(users) if people else set()
+
+
 async def gather(
+    settings: Settings,
     database: AsyncEngine,
-    slack_workspace: str | None,
     learned_until: float,
     most: int | None = _MOST_REVIEWS,
 ) -> Gathered:
-    """From the latest reviews that people saw and typed no part of. Of Slack's workspaces, only
-    the one named is used."""
-    shown = (
-        select(requests.c.id)
-        .where(requests.c.state.concat("") == "delivered")  # walks the newest rows, not the index
-        .where(requests.c.typist.concat("").is_(None))
-        .where(func.coalesce(requests.c.request["task"].as_string(), "review") == "review")
-        .where(
-            requests.c.model.not_in(
-                select(activations.c.model).where(activations.c.corpus != DEFAULT_CORPUS)
-            )
-        )
-        .where((requests.c.platform != "slack") | (requests.c.workspace == slack_workspace))
-        .order_by(requests.c.id.desc())
-        .limit(most)
-    )
-    last_vote = select(func.max(reactions.c.changed)).where(reactions.c.request == requests.c.id)
-    about = select(
-        reviews,
-        *requests.c["platform", "workspace"],
-        last_vote.scalar_subquery().label("voted"),
-        requests.c.created,
-    )
-    async with database.connect() as connection:
-        rows = (
-            await connection.execute(about.join(requests).where(requests.c.id.in_(shown)))
-        ).all()
-        cast = await connection.execute(select(votes_where(reactions.c.request.in_(shown))))
-    return _weigh(
-        rows, [(order, voter, vote) for order, voter, vote in cast if vote], learned_until
-    )
+    """From the latest reviews that people saw and typed no part of, without blocked people's
+    votes, and without Slack's unless the operator has agreed."""
+    slack_workspace = await SlackConsent(settings, database).usable_workspace()
+    ignored = await blocked_voters(settings, database)
+    rows, cast = await trainable_reviews(database, DEFAULT_CORPUS, slack_workspace, ignored, most)
+    return _weigh(rows, cast, learned_until)
 
 
-def _weigh(
-    rows: Sequence[Row[Any]], cast: list[tuple[int, str, int]], learned_until: float
-) -> Gathered:
+def _weigh(rows: Sequence[Row[Any]], cast: list[Vote], learned_until: float) -> Gathered:
     where = {row.id: (row.platform, row.workspace) for row in rows}
-    cast = [vote for vote in cast if vote[0] in where]
-    people = Counter(voter for order, voter, _ in cast if where[order][0] != _OPERATOR)
+    cast = [vote for vote in cast if vote.request in where]
+    people = Counter(vote.voter for vote in cast if where[vote.request][0] != _OPERATOR)
     person_weight = _capped(people, _UNCAPPED_FOR_A_PERSON)
     workspace_weight = _capped(
-        Counter(where[order] for order, _, _ in cast), _UNCAPPED_FOR_A_WORKSPACE
+        Counter(where[vote.request] for vote in cast), _UNCAPPED_FOR_A_WORKSPACE
     )
     busiest = max(people, key=people.__getitem__, default=None)
     totals: defaultdict[int, list[float]] = defaultdict(lambda: [0.0, 0.0])
-    for order, voter, vote in cast:
-        totals[order][0] += vote * person_weight.get(voter, 1.0)
-        totals[order][1] += vote * person_weight.get(voter, 1.0) * (voter != busiest)
+    for request, voter, vote in cast:
+        totals[request][0] += vote * person_weight.get(voter, 1.0)
+        totals[request][1] += vote * person_weight.get(voter, 1.0) * (voter != busiest)
     rated = [
         Rated(
             **{"text": row.text, "subject": row.variety, "family": row.family},

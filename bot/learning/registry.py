@@ -7,8 +7,8 @@ from typing import Protocol, Self
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from bot.config import Settings
+from bot.store.audit import audit
 from bot.store.models import ActiveModel, active_models
-from bot.store.retrains import Retrains
 from generation.artifacts.folder import Listing, ModelStore
 from generation.errors import SommelierError
 from generation.wine.corpus import DEFAULT_CORPUS
@@ -64,7 +64,7 @@ class ModelRegistry:
         if isinstance(manifest, str):
             raise SommelierError(manifest)
         await ActiveModel(self._database, manifest.corpus).activate(version, "rollback")
-        await Retrains(self._database).audit(who, f"rolled back to {version}")
+        await audit(self._database, who, f"rolled back to {version}")
         return version
 
 

@@ -15,9 +15,10 @@ from bot.chat.messages import Destination
 from bot.config import Settings
 from bot.learning.feedback import Gathered, gather
 from bot.learning.registry import CHANGED_MEANWHILE, ModelRegistry
+from bot.store.audit import audit
 from bot.store.retrains import Retrain, Retrains
-from bot.store.standings import tallies_of
 from bot.worker.client import WorkerClient
+from bot.workspaces.slack_consent import SlackConsent
 from generation.errors import SommelierError
 from generation.request.feedback import Feedback, RunState
 from generation.request.tasks import ReviewRequest
@@ -33,33 +34,6 @@ class TooFewVotes(SommelierError):
     pass
 
 
-class SlackPolicy:
-    """Slack's votes train only with the operator's yes, and only those of their own workspace."""
-
-    def __init__(self, settings: Settings, database: AsyncEngine) -> None:
-        self._setting, self._database = settings.slack.train_on_votes, database
-        self._retrains = Retrains(database)
-
-    async def usable_workspace(self) -> str | None:
-        home = await self._retrains.fact("slack home")
-        agreed = await self._retrains.fact("slack consent") == home
-        return home if (agreed if self._setting is None else self._setting) else None
-
-    async def votes_left_out(self) -> int:
-        home = await self._retrains.fact("slack home")
-        if not home or await self.usable_workspace():
-            return 0
-        return sum(t.up + t.down for t in await tallies_of(self._database, ("slack", home)))
-
-    async def needs_asking(self) -> bool:
-        answered = self._setting is not None or await self._retrains.fact("slack consent")
-        return not answered and bool(await self.votes_left_out())
-
-    async def answer(self, agrees: bool) -> None:
-        home = await self._retrains.fact("slack home")
-        await self._retrains.set_fact("slack consent", home if agrees and home else "no")
-
-
 class Retraining:
     def __init__(
         self,
@@ -68,8 +42,8 @@ class Retraining:
         worker: WorkerClient,
         registry: ModelRegistry,
     ) -> None:
-        self.slack, self.records = SlackPolicy(settings, database), Retrains(database)
-        self._database, self._worker = database, worker
+        self.slack, self.records = SlackConsent(settings, database), Retrains(database)
+        self._settings, self._database, self._worker = settings, database, worker
         self.registry, self._starting = registry, asyncio.Lock()
 
     async def active_model(self) -> str:
@@ -93,7 +67,7 @@ class Retraining:
                 raise SommelierError("A retrain is already running. Try status, or cancel.")
             began, parent = time.time(), await self.active_model()
             since = await self.records.learned_until(parent)
-            gathered = await gather(self._database, await self.slack.usable_workspace(), since)
+            gathered = await gather(self._settings, self._database, since)
             left_out = await self.slack.votes_left_out()
             aside = f" {left_out} Slack votes are left out: see slack.train_on_votes." * bool(
                 left_out
@@ -114,7 +88,7 @@ class Retraining:
                 retrain.name, Feedback(model=parent, reviews=gathered.reviews)
             )
             await self.records.add(retrain)
-            await self.records.audit(who, "started a retrain")
+            await audit(self._database, who, "started a retrain")
             return retrain
 
     async def see_through(

@@ -8,6 +8,9 @@ from typing import Any
 
 from sqlalchemy import Executable, exc
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, wait_exponential
+
+from bot.store.failures import explain
 
 log = logging.getLogger(__name__)
 
@@ -55,24 +58,35 @@ class Batched[Item, Result]:
             return results
 
 
+async def patiently[Result](database: AsyncEngine, work: Callable[[], Awaitable[Result]]) -> Result:
+    """Repeats the work until another program's lock, a full disk or an outage has passed."""
+
+    def warn(state: RetryCallState) -> None:
+        error = state.outcome and state.outcome.exception()
+        assert isinstance(error, exc.SQLAlchemyError)
+        log.warning("Waiting for the database: %s", explain(error, database.url))
+
+    async def attempt() -> Result:
+        return await work()
+
+    return await AsyncRetrying(
+        retry=retry_if_exception_type((exc.OperationalError, exc.TimeoutError)),
+        wait=wait_exponential(0.1, max=_LONGEST_PAUSE),
+        before_sleep=warn,
+    )(attempt)
+
+
 def persistently[Item](
     database: AsyncEngine, work: Callable[[AsyncConnection, list[Item]], Awaitable[object]]
 ) -> Callable[[list[Item]], Awaitable[list[None]]]:
-    """Does the work in a transaction, and waits out another program's lock or a full disk."""
+    """What a `Batched` calls to do the work patiently, in one transaction."""
 
-    async def attempt(items: list[Item]) -> list[None]:
-        pause = 0.1
-        while True:
-            try:
-                async with database.begin() as connection:
-                    await work(connection, items)
-                return [None] * len(items)
-            except (exc.OperationalError, exc.TimeoutError) as error:
-                log.warning("Waiting to write to the database: %s", error.args[0])
-                await asyncio.sleep(pause)
-                pause = min(2 * pause, _LONGEST_PAUSE)
+    async def transaction(items: list[Item]) -> list[None]:
+        async with database.begin() as connection:
+            await work(connection, items)
+        return [None] * len(items)
 
-    return attempt
+    return lambda items: patiently(database, lambda: transaction(items))
 
 
 def batched_write(database: AsyncEngine, statement: Executable) -> Batched[dict[str, Any], None]:

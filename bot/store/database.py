@@ -1,5 +1,6 @@
 """Opens the database, of either kind, and brings its schema up to date."""
 
+import json
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import Any
@@ -7,39 +8,53 @@ from typing import Any
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
-from filelock import FileLock, Timeout
-from sqlalchemy import URL, Connection, Table, event, func, make_url, select, text
+from filelock import FileLock
+from sqlalchemy import URL, Connection, Table, event, make_url, text
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, SQLAlchemyError
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, create_async_engine
 
 from bot.config import Settings
+from bot.store.failures import damaged, explain
+from bot.store.ownership import own_the_queue
 from generation.errors import SommelierError
-
-_BOT_LOCK = 0x534F4D4D
 
 
 @asynccontextmanager
-async def open_database(settings: Settings) -> AsyncIterator[AsyncEngine]:
-    engine = _engine(settings)
-    try:
+async def open_database(settings: Settings, as_bot: bool = False) -> AsyncIterator[AsyncEngine]:
+    """Only one process at a time may open it as the bot, which owns the queue."""
+    async with AsyncExitStack() as stack:
+        engine = await stack.enter_async_context(open_unmigrated(settings))
+        if as_bot:
+            stack.enter_context(own_the_queue(engine, settings.home))
         try:
             with FileLock(settings.home / "migration.lock"):
                 async with engine.begin() as connection:
                     await connection.run_sync(_migrate)
-                await engine.dispose()  # that connection has foreign keys off
         except CommandError as error:
             raise SommelierError(f"A newer Sommelier wrote this database. {error}") from None
-        except SQLAlchemyError as error:
-            raise SommelierError(f"Cannot open the database: {error.args[0]}") from None
+        if is_sqlite(engine):
+            await engine.dispose()  # that connection has foreign keys off
         yield engine
+
+
+@asynccontextmanager
+async def open_unmigrated(settings: Settings) -> AsyncIterator[AsyncEngine]:
+    """A failure of the database, anywhere in the block, becomes one line with the remedy."""
+    engine = _engine(database_url(settings))
+    try:
+        yield engine
+    except SQLAlchemyError as error:
+        raise SommelierError(explain(error, engine.url)) from None
     finally:
         await engine.dispose()
 
 
 def database_url(settings: Settings) -> URL:
+    if not settings.database.url:  # built from parts, since a path may hold ? or %
+        return URL.create("sqlite+aiosqlite", database=str(settings.home / "sommelier.db"))
     with suppress(ArgumentError, ValueError):
-        url = make_url(settings.database_url)
+        url = make_url(settings.database.url)
         if url.drivername in ("postgres", "postgresql", "postgresql+psycopg"):
             return url.set(drivername="postgresql+psycopg")
         if url.drivername in ("sqlite", "sqlite+aiosqlite") and (url.database or ":")[0] != ":":
@@ -49,8 +64,13 @@ def database_url(settings: Settings) -> URL:
     )
 
 
-def _engine(settings: Settings) -> AsyncEngine:
-    url = database_url(settings)
+def _engine(url: URL) -> AsyncEngine:
+    def read_json(stored: str) -> object:
+        try:
+            return json.loads(stored)
+        except ValueError:
+            raise SommelierError(damaged(url, "a stored value is garbled")) from None
+
     try:
         # One connection. SQLite has one writer at a time, and queueing beats polling for its
         # lock; in either database, running totals are safe only while transactions take turns.
@@ -60,6 +80,7 @@ def _engine(settings: Settings) -> AsyncEngine:
             max_overflow=0,
             pool_pre_ping=url.get_backend_name() != "sqlite",
             hide_parameters=True,  # errors are logged, and parameters hold reply addresses
+            json_deserializer=read_json,
         )
     except ImportError:
         raise SommelierError(
@@ -108,24 +129,3 @@ async def flush_log(database: AsyncEngine) -> None:
             await connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
         finally:
             await connection.exec_driver_sql(f"PRAGMA busy_timeout={waits}")
-
-
-@asynccontextmanager
-async def only_bot(settings: Settings) -> AsyncIterator[None]:
-    """One process owns the queue. Two would each answer what the other had left unfinished."""
-    taken = SommelierError(f"Sommelier is already running on {settings.home}, or on its database.")
-    async with AsyncExitStack() as stack:
-        try:
-            stack.enter_context(FileLock(settings.home / "run.lock", blocking=False))
-        except Timeout:
-            raise taken from None
-        if not is_sqlite(engine := _engine(settings)):
-            stack.push_async_callback(engine.dispose)
-            holding = engine.execution_options(isolation_level="AUTOCOMMIT").connect()
-            try:
-                connection = await stack.enter_async_context(holding)
-            except SQLAlchemyError as error:
-                raise SommelierError(f"Cannot open the database: {error.args[0]}") from None
-            if not await connection.scalar(select(func.pg_try_advisory_lock(_BOT_LOCK))):
-                raise taken
-        yield

@@ -1,65 +1,115 @@
-"""Erases what is stored about a person, or about a workspace."""
+"""Erases what is stored about a post, a person or a workspace. Each is safe to repeat."""
 
 import time
+from collections.abc import Collection
 
-from sqlalchemy import delete, select, update
+from sqlalchemy import ColumnElement, column, delete, inspect, select, table, true, update
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
-from bot.store.batching import persistently
 from bot.store.database import flush_log, is_sqlite, upsert
-from bot.store.schema import forgotten, reactions, requests, reviews, tallies
+from bot.store.schema import (
+    audit_log,
+    blocked,
+    facts,
+    forgotten,
+    posts,
+    reactions,
+    requests,
+    retrains,
+    reviews,
+    tallies,
+    workspaces,
+)
 from bot.store.standings import recount
-from generation.request.tasks import read_request
 
 _AT_A_TIME = 500  # so that commands get their turn at the database meanwhile
+_SLACK_TOKENS = ("slack_bots", "slack_installations")  # slack_sdk makes these, for OAuth
+
+
+async def erase_posts(database: AsyncEngine, ids: Collection[int]) -> None:
+    """Their requests, their reviews, and the votes on those."""
+    await _erase_requests(database, requests.c.post.in_(ids) & requests.c.request.is_not(None))
+    await flush_log(database)
 
 
 async def forget_person(database: AsyncEngine, person: str) -> None:
-    """Their votes, their typed words, and the reviews that hold those words."""
-    now, theirs = time.time(), reactions.c.voter == person
+    """Their votes, whatever holds words that they typed, and their requests that still wait."""
+    now = time.time()
     marking = upsert(forgotten, is_sqlite(database)).values(person=person, erased=now)
     async with database.begin() as connection:
         await connection.execute(
             marking.on_conflict_do_update(index_elements=["person"], set_={"erased": now})
         )
-    while True:
-        async with database.begin() as connection:
-            voted = set(
-                await connection.scalars(
-                    select(reactions.c.request).where(theirs).limit(_AT_A_TIME)
-                )
-            )
-            await connection.execute(
-                delete(reactions).where(theirs, reactions.c.request.in_(voted))
-            )
-            touched = voted | await _erase_typed(connection, person)
-            await recount(connection, touched)
-        if not touched:
-            return await flush_log(database)
+    waiting = (requests.c.asker == person) & (requests.c.state == "queued")
+    await _erase_requests(database, (requests.c.typist == person) | waiting)
+    await _erase_votes(database, reactions.c.voter == person)
+    await flush_log(database)
 
 
-async def _erase_typed(connection: AsyncConnection, person: str) -> set[int]:
-    typed = select(*requests.c["id", "request"]).where(requests.c.typist == person)
-    rows = (await connection.execute(typed.limit(_AT_A_TIME))).all()
-    for order, request in rows:
-        blank = {"request": read_request(request).without_typed_text().model_dump(), "typist": None}
-        erasing = update(requests).where(requests.c.id == order)
-        await connection.execute(erasing.values(**blank, state="removed", address=None))
-    orders = {order for order, _ in rows}
-    await connection.execute(delete(reviews).where(reviews.c.id.in_(orders)))
-    return orders
+async def forget_everyone(database: AsyncEngine) -> None:
+    """For when the key is lost, and nobody could have their own part erased any more."""
+    await _erase_requests(database, requests.c.typist.is_not(None))
+    await _erase_votes(database, true())
+    async with database.begin() as connection:
+        await connection.execute(delete(blocked))
+        await connection.execute(delete(forgotten))
+        # Or reading reactions back would restore the votes of those who had been forgotten.
+        await connection.execute(update(requests).values(votable=False))
+    await flush_log(database)
 
 
 async def forget_workspace(database: AsyncEngine, platform: str, workspace: str) -> None:
-    some = select(requests.c.id).filter_by(platform=platform, workspace=workspace).limit(_AT_A_TIME)
-    finished = False
-
-    async def erase_some(connection: AsyncConnection, _: list[None]) -> None:
-        nonlocal finished
-        erased = await connection.execute(delete(requests).where(requests.c.id.in_(some)))
-        await connection.execute(delete(tallies).filter_by(platform=platform, workspace=workspace))
-        finished = not erased.rowcount
-
-    while not finished:
-        await persistently(database, erase_some)([])
+    """Its own row goes last, so that an erasure that was cut short is found and finished."""
+    here = {"platform": platform, "workspace": workspace}
+    some = select(posts.c.id).filter_by(**here).limit(_AT_A_TIME)
+    while True:
+        async with database.begin() as connection:
+            erased = await connection.execute(delete(posts).where(posts.c.id.in_(some)))
+            await connection.execute(delete(tallies).filter_by(**here))
+            if not erased.rowcount:
+                await _erase_the_rest(connection, platform, workspace)
+                break
     await flush_log(database)
+
+
+async def _erase_the_rest(connection: AsyncConnection, platform: str, workspace: str) -> None:
+    shown_there = retrains.c.destination["workspace"].as_string() == workspace
+    for statement in (
+        delete(audit_log).filter_by(platform=platform, workspace=workspace),
+        update(retrains).filter_by(platform=platform).where(shown_there).values(destination=None),
+        delete(workspaces).filter_by(platform=platform, id=workspace),
+    ):
+        await connection.execute(statement)
+    if platform == "slack":
+        await connection.execute(delete(facts).filter_by(name="slack home", value=workspace))
+        tables = await connection.run_sync(lambda sync: inspect(sync).get_table_names())
+        for name in set(_SLACK_TOKENS) & set(tables):
+            await connection.execute(delete(table(name)).where(column("team_id") == workspace))
+
+
+async def _erase_requests(database: AsyncEngine, which: ColumnElement[bool]) -> None:
+    """An empty row stays, which counts toward its asker's limit and lets them press Remove."""
+    some = select(*requests.c["id", "post"]).where(which).limit(_AT_A_TIME)
+    empty = {"request": None, "typist": None, "state": "removed", "votable": False}
+    while True:
+        async with database.begin() as connection:
+            if not (post_of := {row.id: row.post for row in await connection.execute(some)}):
+                return
+            ids, their_posts = list(post_of), posts.c.id.in_(post_of.values())
+            await connection.execute(update(requests).where(requests.c.id.in_(ids)).values(empty))
+            await connection.execute(
+                update(posts).where(their_posts).values(address=None, missing=None)
+            )
+            await connection.execute(delete(reviews).where(reviews.c.id.in_(ids)))
+            await connection.execute(delete(reactions).where(reactions.c.request.in_(ids)))
+            await recount(connection, ids)
+
+
+async def _erase_votes(database: AsyncEngine, which: ColumnElement[bool]) -> None:
+    some = select(reactions.c.request).where(which).limit(_AT_A_TIME)
+    while True:
+        async with database.begin() as connection:
+            if not (voted := set(await connection.scalars(some))):
+                return
+            await connection.execute(delete(reactions).where(which, reactions.c.request.in_(voted)))
+            await recount(connection, voted)

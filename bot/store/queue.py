@@ -1,160 +1,142 @@
 """The `requests` table as a queue: a row is unfinished until it is delivered or has failed."""
 
-import time
-from collections import Counter
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import ColumnElement, bindparam, func, insert, select, update
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
-from bot.chat.messages import Address, Command, Order, Post
-from bot.config import Limits
-from bot.store.batching import Batched, batched_write, persistently
+from bot.chat.messages import Address, Command, Post, Pressed
+from bot.delivery.jobs import Delivery, Job
+from bot.store.batching import Batched, batched_write, patiently, persistently
+from bot.store.intake import Asked, Policy, take_in
 from bot.store.people import Pseudonyms
-from bot.store.schema import requests, reviews
+from bot.store.schema import posts, requests, reviews
 from bot.store.standings import recount
 from generation.errors import SommelierError
 from generation.request.results import RESULT, Result
-from generation.request.tasks import Request, read_request
+from generation.request.tasks import read_request
 
 type Row = dict[str, Any]
 
 _UNFINISHED = requests.c.state == "queued"
-_THIS = requests.c.id == bindparam("order")
-_TOO_FAST = "That is a lot of wine for one minute. Try again shortly."
-_FULL = "Too many people are waiting. Try again in a minute."
+_THIS_POST = posts.c.id == bindparam("this")
+# Only while it is unfinished: its asker or its workspace may have been erased meanwhile.
+_ADD_RESULT = insert(reviews).from_select(
+    list(reviews.c),
+    select(requests.c.id, *(bindparam(c.name, type_=c.type) for c in list(reviews.c)[1:])).where(
+        requests.c.id == bindparam("this"), _UNFINISHED
+    ),
+)
 
 
 class Served(NamedTuple):
-    """A review that someone is looking at."""
+    """What a button names."""
 
-    request: Request
-    review: Result
-    typist: str | None
+    post: int
+    asker: str
+    job: Job | None
+    """None once its review has been removed."""
 
 
 class Queue:
-    def __init__(self, database: AsyncEngine, people: Pseudonyms, limits: Limits | None) -> None:
-        self._database, self._people, self._limits = database, people, limits
-        self._add = Batched(self._add_all)
-        self._change = batched_write(database, update(requests).where(_THIS, _UNFINISHED))
-        self._set_post = batched_write(database, update(requests).where(_THIS))
+    def __init__(self, database: AsyncEngine, people: Pseudonyms) -> None:
+        self.database, self._people = database, people
+        self._add = Batched(partial(take_in, database))
+        self._set_post = batched_write(database, update(posts).where(_THIS_POST))
+        still_owed = update(posts).where(_THIS_POST, posts.c.address.is_not(None))
+        self._set_address = batched_write(database, still_owed)
+        self._add_result = Batched(self._add_results)
         self._finish = Batched(persistently(database, _finish_all))
-        # Only while it is unfinished: its asker or its workspace may have been erased meanwhile.
-        fields = (bindparam(column.name, type_=column.type) for column in list(reviews.c)[1:])
-        review = select(requests.c.id, *fields).where(_THIS, _UNFINISHED)
-        self._add_review = batched_write(
-            database, insert(reviews).from_select(list(reviews.c), review)
-        )
 
     async def add(
-        self, command: Command, takes: Sequence[Request], model: str, typist: str | None = None
-    ) -> list[Order]:
-        """All or none. Empty if this command has been queued before; raises SommelierError past a
-        limit. `typist` is whose typed words these are, if not the asker's."""
-        asker = self._people.of(command.platform, command.user)
-        rows = [
-            {
-                "platform": command.platform,
-                "key": command.key if take == 1 else f"{command.key}/{take}",
-                "workspace": command.workspace,
-                "channel": command.channel,
-                "asker": asker,
-                "typist": (typist or asker) if request.typed_text else None,
-                "created": time.time(),
-                "request": request.model_dump(),
-                "model": model,
-                "state": "queued",
-                "address": command.address | ({"take": take} if len(takes) > 1 else {}),
-                "message": None,
-            }
-            for take, request in enumerate(takes, start=1)
+        self,
+        command: Command,
+        wanted: Sequence[Sequence[Job]],
+        layout: str,
+        source: Served | None = None,
+        policy: Policy | None = None,
+    ) -> list[Delivery]:
+        """A post for each list of jobs: all or none. Empty if this command has been queued before.
+        Raises SommelierError if the policy refuses, or if the source has just been erased."""
+        asker, copied = self._people.of(command.platform, command.user), source and source.job
+        typist = (copied and copied.typist) or asker
+        deliveries = [
+            Delivery(
+                *(command.workspace, command.channel, command.address),
+                is_follow_up=take > 1,
+                id=0,
+                platform=command.platform,
+                asker=asker,
+                layout=layout,
+                jobs=[replace(j, typist=typist) if j.request.typed_text else j for j in jobs],
+                take=take if len(wanted) > 1 else None,
+            )
+            for take, jobs in enumerate(wanted, start=1)
         ]
-        if refusal := await self._add(rows):
-            raise SommelierError(refusal)
-        return [_order(row) for row in rows if "id" in row]
+        asked = Asked(command, deliveries, copied.id if copied else None, policy)
+        if isinstance(outcome := await self._add(asked), str):
+            raise SommelierError(outcome)
+        return outcome
 
-    async def _add_all(self, commands: list[list[Row]]) -> list[str | None]:
-        """Gives the rows that it accepts an id. Returns each command's refusal, if any."""
-        firsts, key = [rows[0] for rows in commands], requests.c["platform", "key"]
-        alike = (column.in_({row[column.name] for row in firsts}) for column in key)
-        lately = requests.c.created > time.time() - 60
-        askers = select(requests.c.asker).where(requests.c.asker.in_({r["asker"] for r in firsts}))
-        async with self._database.begin() as connection:
-            seen = set(map(tuple, await connection.execute(select(*key).where(*alike))))
-            recent = Counter(await connection.scalars(askers.where(lately)))
-            counting = select(requests.c.workspace, func.count()).where(_UNFINISHED)
-            counts = await connection.execute(counting.group_by(requests.c.workspace))
-            waiting = Counter(dict(counts.all()))
+    async def settled(self) -> None:
+        await self._add.settled()
 
-            refusals: list[str | None] = []
-            accepted: dict[tuple[str, str], Row] = {}
-            for first, rows in zip(firsts, commands, strict=True):
-                is_new = (first["platform"], first["key"]) not in seen
-                refusals.append(self._refusal(first, recent, waiting) if is_new else None)
-                if is_new and not refusals[-1]:
-                    accepted |= {(row["platform"], row["key"]): row for row in rows}
-                    seen.add((first["platform"], first["key"]))
-                    recent[first["asker"]] += len(rows)
-                    waiting[first["workspace"]] += len(rows)
-            if accepted:
-                adding = insert(requests).returning(*key, requests.c.id)
-                for platform, name, number in await connection.execute(
-                    adding, [*accepted.values()]
-                ):
-                    accepted[platform, name]["id"] = number
-        return refusals
-
-    def _refusal(self, row: Row, recent: Counter[str], waiting: Counter[str]) -> str | None:
-        if not self._limits:
-            return None
-        if recent[row["asker"]] >= self._limits.per_user_per_minute:
-            return _TOO_FAST
-        # A tenth more is kept for workspaces with nothing waiting, so that one cannot shut out all.
-        room = self._limits.queue + (0 if waiting[row["workspace"]] else self._limits.queue // 10)
-        return _FULL if waiting.total() >= room else None
-
-    async def unfinished(self, platform: str) -> list[Order]:
+    async def unfinished(self, platform: str) -> list[Delivery]:
+        by_post: defaultdict[int, list[tuple[Row, Job]]] = defaultdict(list)
         # Filtered here, since SQLite would rather scan a platform's rows than the unfinished ones.
-        return [
-            _order(*pair)
-            for pair in await self._read(_UNFINISHED)
-            if pair[0]["platform"] == platform
-        ]
+        for row, result in await self._read(_UNFINISHED):
+            if row["platform"] == platform:
+                by_post[row["post"]].append((row, _job(row, result)))
+        return [_delivery(pairs[0][0], [job for _, job in pairs]) for pairs in by_post.values()]
 
-    async def served(self, order: int, command: Command) -> Served | None:
+    async def served(self, handle: str, command: Command) -> Served | None:
         """Only to a command from the same channel."""
-        for row, review in await self._read(requests.c.id == order):
+        for row, result in await self._read(requests.c.handle == handle):
             here = (row["platform"], row["channel"]) == (command.platform, command.channel)
-            if here and review and row["state"] != "removed":
-                request = read_request(row["request"])
-                return Served(request, review, row["typist"])
+            if here and (not handle.isdecimal() or _shows(command.pressed, row, result)):
+                is_shown = result and row["state"] != "removed"
+                return Served(row["post"], row["asker"], _job(row, result) if is_shown else None)
         return None
 
-    async def asked_by(self, order: int, command: Command) -> bool:
-        async with self._database.connect() as connection:
-            asker = await connection.scalar(select(requests.c.asker).where(requests.c.id == order))
-        return bool(asker == self._people.of(command.platform, command.user))
-
     async def _read(self, condition: ColumnElement[bool]) -> list[tuple[Row, Result | None]]:
-        async with self._database.connect() as connection:
-            rows = await connection.execute(select(requests).where(condition).order_by("id"))
+        of_post = posts.c["layout", "take", "address", "message"]
+        query = select(requests, *of_post, posts.c.channel.label("posted_in")).join(posts)
+        async with self.database.connect() as connection:
+            rows = await connection.execute(query.where(condition).order_by(requests.c.id))
             stored = await connection.execute(select(reviews).join(requests).where(condition))
         written = {row["id"]: RESULT.validate_python(dict(row)) for row in stored.mappings()}
         return [(dict(row), written.get(row["id"])) for row in rows.mappings()]
 
-    async def record_post(self, order: Order, post: Post) -> None:
-        await self._set_post({"order": order.id, "channel": post.channel, "message": post.message})
+    async def record_post(self, delivery: Delivery, post: Post) -> None:
+        await self._set_post(
+            {"this": delivery.id, "channel": post.channel, "message": post.message}
+        )
 
-    async def record_address(self, order: Order, address: Address) -> None:
-        await self._change({"order": order.id, "address": address})
+    async def record_address(self, delivery: Delivery, address: Address) -> None:
+        await self._set_address({"this": delivery.id, "address": address})
 
-    async def record_review(self, order: Order, review: Result) -> None:
-        await self._add_review({"order": order.id, **review.record()})
+    async def record_result(self, job: Job, result: Result) -> bool:
+        """False, with nothing stored, if the job has been erased."""
+        return await self._add_result({"this": job.id, **result.record()})
 
-    async def finish(self, order: int, state: Literal["delivered", "failed", "removed"]) -> None:
-        await self._finish({"order": order, "state": state, "address": None})
+    async def _add_results(self, rows: list[Row]) -> list[bool]:
+        ids = [row["this"] for row in rows]
+
+        async def add() -> set[int]:
+            async with self.database.begin() as connection:
+                await connection.execute(_ADD_RESULT, rows)
+                kept = select(reviews.c.id).where(reviews.c.id.in_(ids))
+                return set(await connection.scalars(kept))
+
+        kept = await patiently(self.database, add)
+        return [id in kept for id in ids]
+
+    async def finish(self, delivery: Delivery, state: Literal["delivered", "failed"]) -> None:
+        await self._finish((delivery, state))
 
 
 async def depth(database: AsyncEngine) -> int:
@@ -162,18 +144,39 @@ async def depth(database: AsyncEngine) -> int:
         return await connection.scalar(select(func.count()).where(_UNFINISHED)) or 0
 
 
-async def _finish_all(connection: AsyncConnection, rows: list[Row]) -> None:
-    await connection.execute(update(requests).where(_THIS, requests.c.state != "removed"), rows)
-    await recount(connection, {row["order"] for row in rows})
+async def _finish_all(connection: AsyncConnection, ended: list[tuple[Delivery, str]]) -> None:
+    jobs = {job.id: state for delivery, state in ended for job in delivery.jobs}
+    await connection.execute(
+        update(requests).where(requests.c.id == bindparam("this"), _UNFINISHED),
+        [{"this": id, "state": state} for id, state in jobs.items()],
+    )
+    theirs = posts.c.id.in_([delivery.id for delivery, _ in ended])
+    await connection.execute(update(posts).where(theirs).values(address=None))
+    await recount(connection, jobs)
 
 
-def _order(row: Row, review: Result | None = None) -> Order:
-    return Order(
-        **{
-            name: row[name]
-            for name in ("id", "platform", "workspace", "channel", "address", "model")
-        },
-        request=read_request(row["request"]),
-        post=Post(row["channel"], row["message"]) if row["message"] else None,
-        review=review,
+def _shows(pressed: Pressed | None, row: Mapping[str, Any], result: Result | None) -> bool:
+    """Before revision 0004 a handle was the row's id, which a restored backup gave out again. So
+    such a button counts only on the message that shows this very row."""
+    if not pressed:
+        return True
+    if row["message"]:
+        return bool(row["message"] == pressed.message)
+    return bool(result and result.text in pressed.text)
+
+
+def _job(row: Row, result: Result | None) -> Job:
+    stored = {name: row[name] for name in ("model", "votable", "handle", "typist", "id")}
+    return Job(read_request(row["request"]), result=result, **stored)
+
+
+def _delivery(row: Row, jobs: list[Job]) -> Delivery:
+    return Delivery(
+        **{name: row[name] for name in ("platform", "workspace", "channel", "asker", "layout")},
+        address=row["address"],
+        post=Post(row["posted_in"], row["message"]) if row["message"] else None,
+        is_follow_up=(row["take"] or 1) > 1,
+        id=row["post"],
+        take=row["take"],
+        jobs=jobs,
     )

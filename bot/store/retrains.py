@@ -1,16 +1,12 @@
-"""Retrains, what admins have done, and the few facts that retraining needs to remember."""
+"""Retrains, running and ended."""
 
-import time
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, func, insert, select, true, update
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from bot.store.batching import persistently
-from bot.store.database import is_sqlite, upsert
-from bot.store.schema import deeds, facts, retrains, tallies
-
-Fact = Literal["slack home", "slack consent"]
+from bot.store.schema import retrains, tallies
 
 
 class Retrain(NamedTuple):
@@ -21,7 +17,7 @@ class Retrain(NamedTuple):
     about: str
     votes: int
     """How many there were in all when it began."""
-    spot: dict[str, Any] | None = None
+    destination: dict[str, Any] | None = None
     """Where its progress is shown. It may hold a secret, so it is erased after use."""
     state: str = "running"
     model: str | None = None
@@ -45,7 +41,7 @@ class Retrains:
 
     async def unreported(self, platform: str) -> list[Retrain]:
         return await self._newest_first(
-            retrains.c.spot.is_not(None) & (retrains.c.platform == platform)
+            retrains.c.destination.is_not(None) & (retrains.c.platform == platform)
         )
 
     async def learned_until(self, model: str) -> float:
@@ -62,26 +58,3 @@ class Retrains:
     async def votes_so_far(self) -> int:
         async with self._database.connect() as connection:
             return await connection.scalar(select(func.sum(tallies.c.up + tallies.c.down))) or 0
-
-    async def audit(self, who: str, what: str) -> None:
-        async with self._database.begin() as connection:
-            await connection.execute(
-                insert(deeds), {"created": time.time(), "who": who, "what": what}
-            )
-
-    async def audit_log(self, most: int) -> list[tuple[float, str, str]]:
-        query = select(*deeds.c["created", "who", "what"]).order_by(deeds.c.id.desc()).limit(most)
-        async with self._database.connect() as connection:
-            return [(at, who, what) for at, who, what in await connection.execute(query)]
-
-    async def fact(self, name: Fact) -> str | None:
-        async with self._database.connect() as connection:
-            value: str | None = await connection.scalar(select(facts.c.value).filter_by(name=name))
-        return value
-
-    async def set_fact(self, name: Fact, value: str) -> None:
-        setting = upsert(facts, is_sqlite(self._database)).values(name=name, value=value)
-        async with self._database.begin() as connection:
-            await connection.execute(
-                setting.on_conflict_do_update(index_elements=["name"], set_={"value": value})
-            )

@@ -25,33 +25,55 @@ metadata = MetaData(
     }
 )
 
-# The queue. Times are seconds since 1970; people are keyed hashes.
+# Times are seconds since 1970, and people are keyed hashes.
+
+# A message of ours, from when it is owed. It shows the results of one request or of several.
+posts = Table(
+    "posts",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("platform", Text, nullable=False),
+    Column("key", Text, nullable=False),  # the same for each delivery of the command that asked
+    Column("workspace", Text, nullable=False),
+    Column("channel", Text, nullable=False),
+    Column("layout", Text, nullable=False),
+    Column("take", Integer),
+    Column("address", JSON(none_as_null=True)),  # only while it is owed
+    Column("message", Text),  # the platform's id, where it gives one
+    Column("missing", Double),  # since when the platform has said that it is not there
+    UniqueConstraint("platform", "key"),
+    UniqueConstraint("platform", "channel", "message"),
+    Index(None, "platform", "workspace"),
+    Index(None, "platform", "missing"),
+    sqlite_autoincrement=True,  # work in hand names rows by id, even after they are erased
+)
+
+# The queue: each row is a job for the worker.
 requests = Table(
     "requests",
     metadata,
     Column("id", Integer, primary_key=True),
     Column("platform", Text, nullable=False),
-    Column("key", Text, nullable=False),
     Column("workspace", Text, nullable=False),
     Column("channel", Text, nullable=False),
     Column("asker", Text, nullable=False),
     Column("created", Double, nullable=False),
-    Column("request", JSON, nullable=False),
+    Column("request", JSON(none_as_null=True)),  # null once it is erased
     Column("model", Text, nullable=False),
     Column("state", Text, nullable=False),  # queued, delivered, failed or removed
-    Column("address", JSON(none_as_null=True)),
-    Column("message", Text),
-    Column("typist", Text),  # whose words its opening and keywords are, if it has any
-    UniqueConstraint("platform", "key"),
-    UniqueConstraint("platform", "channel", "message"),
+    Column("typist", Text),  # whose typed words it holds, if it has any
+    Column("post", ForeignKey("posts.id", ondelete="CASCADE"), nullable=False),
+    Column("handle", Text, nullable=False, unique=True),  # what buttons call it
+    Column("votable", Boolean, nullable=False),  # whether thumbs on its post count for it
     Index(None, "state"),
     Index(None, "asker", "created"),
     Index(None, "typist"),
     Index(None, "platform", "created"),
-    Index(None, "platform", "workspace"),
-    sqlite_autoincrement=True,  # buttons name rows by id, so an erased row's is never reused
+    Index(None, "post"),
+    sqlite_autoincrement=True,
 )
 
+# Each request's result: a review, a verdict or a name.
 reviews = Table(
     "reviews",
     metadata,
@@ -94,6 +116,17 @@ forgotten = Table(
     metadata,
     Column("person", Text, primary_key=True),
     Column("erased", Double, nullable=False),
+)
+
+# `access.blocked_users`, as of the bot's last start. Their stored votes do not count.
+blocked = Table("blocked", metadata, Column("person", Text, primary_key=True))
+
+workspaces = Table(
+    "workspaces",
+    metadata,
+    *(Column(name, Text, primary_key=True) for name in ("platform", "id")),
+    Column("settings", JSON, nullable=False, server_default="{}"),
+    Column("installed", Text),  # the application that the bot was last seen there as
 )
 
 # Derived: the votes on each review that was shown. `rank` is set if `top` may list it.
@@ -140,19 +173,20 @@ retrains = Table(
     Column("created", Double, nullable=False),
     *(Column(name, Text, nullable=False) for name in ("platform", "parent", "about")),
     Column("votes", Integer, nullable=False),
-    Column("spot", JSON(none_as_null=True)),
+    Column("destination", JSON(none_as_null=True)),
     Column("state", Text, nullable=False),  # running, promoted, rejected, failed or cancelled
     Column("model", Text),
     Column("reason", Text, nullable=False),
 )
 
 # What admins have done. This is the one place where people are named.
-deeds = Table(
-    "deeds",
+audit_log = Table(
+    "audit_log",
     metadata,
     Column("id", Integer, primary_key=True),
     Column("created", Double, nullable=False),
     *(Column(name, Text, nullable=False) for name in ("who", "what")),
+    *(Column(name, Text) for name in ("platform", "workspace")),  # if it concerns just one
 )
 
 facts = Table(

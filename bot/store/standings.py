@@ -26,7 +26,7 @@ from sqlalchemy import (
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 from bot.store.database import is_sqlite, upsert
-from bot.store.schema import reactions, requests, reviews, standings, tallies
+from bot.store.schema import blocked, reactions, requests, reviews, standings, tallies
 
 _Z = 1.96
 _FAVOURITES = 5
@@ -57,11 +57,12 @@ def wilson(up: int, down: int) -> tuple[float, float]:
 
 
 def votes_where(condition: ColumnElement[bool]) -> Subquery:
-    """Each person's one vote on each request. Up and down cancel, however many are held."""
+    """Each person's one vote on each request. Up and down cancel, however many are held, and a
+    blocked person has none."""
     vote = (func.max(reactions.c.direction) + func.min(reactions.c.direction)) // 2
     return (
         select(reactions.c.request, reactions.c.voter, vote.label("vote"))
-        .where(reactions.c.held, condition)
+        .where(reactions.c.held, reactions.c.voter.not_in(select(blocked.c.person)), condition)
         .group_by(reactions.c.request, reactions.c.voter)
         .subquery()
     )
@@ -92,8 +93,8 @@ def _adding_to_tallies(on_sqlite: bool) -> Executable:
     return adding.on_conflict_do_update(index_elements=tallies.primary_key, set_=sums)
 
 
-async def recount(connection: AsyncConnection, orders: Collection[int]) -> None:
-    ids = {"ids": list(orders)}
+async def recount(connection: AsyncConnection, request_ids: Collection[int]) -> None:
+    ids = {"ids": list(request_ids)}
     before = [dict(row) for row in (await connection.execute(_FORGET, ids)).mappings()]
     after = [dict(row) for row in (await connection.execute(_COUNT, ids)).mappings()]
     changes: defaultdict[tuple[str, ...], Counter[str]] = defaultdict(Counter)

@@ -1,41 +1,36 @@
 """Stores reactions as they come, from which each person's one vote is derived."""
 
 import time
-from collections.abc import AsyncIterator, Container
+from collections.abc import Container
 from dataclasses import asdict
 from functools import cache
-from typing import Any, NamedTuple
+from itertools import batched
+from typing import Any
 
 from cachetools import TTLCache
-from sqlalchemy import Executable, bindparam, exists, func, select, true, update
+from sqlalchemy import Executable, bindparam, delete, exists, insert, select, update
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 from bot.chat.messages import Direction, Post, Reaction, Thumb, Thumbs
 from bot.store.batching import Batched, persistently
 from bot.store.database import is_sqlite, upsert
 from bot.store.people import Pseudonyms
-from bot.store.schema import forgotten, reactions, requests, reviews
-from bot.store.standings import recount, votes_where
+from bot.store.posts import Posted
+from bot.store.schema import blocked, forgotten, posts, reactions, requests
+from bot.store.standings import recount
 
 type Row = dict[str, Any]
 
 _BUTTON = "button"  # both buttons are one emoji, so that a new vote replaces the last
+_AT_A_TIME = 500
 _POST = ("platform", "channel", "message")
-
-
-class Posted(NamedTuple):
-    order: int
-    workspace: str
-    post: Post
-    created: float
-    state: str
 
 
 class Votes:
     def __init__(
-        self, database: AsyncEngine, people: Pseudonyms, blocked: Container[str] = ()
+        self, database: AsyncEngine, people: Pseudonyms, blocked_users: Container[str] = ()
     ) -> None:
-        self._database, self._people, self._blocked = database, people, blocked
+        self._database, self._people, self._blocked = database, people, blocked_users
         self._record = Batched(persistently(database, _record_all), rest=10)
         self._lately: TTLCache[tuple[str, Post], list[Row]] = TTLCache(maxsize=5000, ttl=120)
 
@@ -52,13 +47,14 @@ class Votes:
         if early := self._lately.pop((platform, post), None):
             await self._record(early)
 
-    async def press(self, platform: str, order: int, user: str, direction: Direction) -> None:
+    async def press(self, platform: str, request: int, user: str, direction: Direction) -> None:
         row = self._row(platform, Thumb(user, _BUTTON, direction), True, time.time())
-        await self._record([row | {"request": order}])
+        await self._record([row | {"request": request}])
 
     async def clear(self, platform: str, post: Post, emoji: list[str] | None = None) -> None:
         """A moderator has removed these emoji from a message, or all of them."""
-        request = select(requests.c.id).filter_by(platform=platform, **asdict(post))
+        posted = select(posts.c.id).filter_by(platform=platform, **asdict(post))
+        request = select(requests.c.id).where(requests.c.post.in_(posted))
         earlier = reactions.c.request.in_(request) & (reactions.c.changed <= time.time())
         which = reactions.c.emoji.in_(emoji) if emoji else reactions.c.emoji != _BUTTON
         clearing = update(reactions).where(earlier, which).values(held=False)
@@ -74,20 +70,6 @@ class Votes:
     async def settled(self) -> None:
         await self._record.settled()
 
-    async def latest_posts(self, platform: str, since: float, most: int) -> list[Posted]:
-        query = (
-            select(*requests.c["id", "workspace", "channel", "message", "created", "state"])
-            .where(requests.c.platform == platform, requests.c.created > since)
-            .where(requests.c.message.is_not(None), requests.c.state != "removed")
-            .order_by(requests.c.created.desc())
-            .limit(most)
-        )
-        async with self._database.connect() as connection:
-            rows = await connection.execute(query)
-        return [
-            Posted(r.id, r.workspace, Post(r.channel, r.message), r.created, r.state) for r in rows
-        ]
-
     async def reconcile(self, platform: str, posted: Posted, thumbs: Thumbs, at: float) -> None:
         """Makes the stored reactions those that a message had at a time, unless they have
         changed since."""
@@ -95,7 +77,7 @@ class Votes:
             self._row(platform, t, True, at) for t in thumbs.held if t.user not in self._blocked
         )
         shown = {(row["voter"], row["emoji"]): row for row in rows}
-        held = select(reactions).where(reactions.c.request == posted.order, reactions.c.held)
+        held = select(reactions).where(reactions.c.request == posted.request, reactions.c.held)
         gone = select(forgotten.c.person).where(forgotten.c.erased > posted.created)
         await self.settled()
         async with self._database.connect() as connection:
@@ -108,7 +90,7 @@ class Votes:
             dropped = (row for key, row in stored.items() if key not in shown)
             changes += [row | {"held": False, "changed": at} for row in dropped]
         if changes:
-            await self._record([row | {"request": posted.order} for row in changes])
+            await self._record([row | {"request": posted.request} for row in changes])
 
     def _row(self, platform: str, thumb: Thumb, held: bool, at: float) -> Row:
         return {
@@ -128,7 +110,7 @@ def _recording(on_sqlite: bool) -> Executable:
         forgotten.c.person == values["voter"], forgotten.c.erased > values["changed"]
     )
     row = select(*values.values()).where(
-        exists().where(requests.c.id == values["request"]), ~was_erased
+        exists().where(requests.c.id == values["request"], requests.c.votable), ~was_erased
     )
     adding = upsert(reactions, on_sqlite).from_select(list(reactions.c), row)
     return adding.on_conflict_do_update(
@@ -142,33 +124,27 @@ async def _record_all(connection: AsyncConnection, groups: list[list[Row]]) -> N
     """A row names its request, or else its post."""
     rows = [row for group in groups for row in group]
     by_post = [row for row in rows if "request" not in row]
-    alike = (requests.c[name].in_({row[name] for row in by_post}) for name in _POST)
-    found = await connection.execute(select(requests.c.id, *requests.c[_POST]).where(*alike))
-    orders = {tuple(post): order for order, *post in found}
+    alike = (posts.c[name].in_({row[name] for row in by_post}) for name in _POST)
+    voted_on = select(requests.c.id, *posts.c[_POST]).join(posts).where(*alike, requests.c.votable)
+    request_of = {tuple(post): request for request, *post in await connection.execute(voted_on)}
     ours = [
-        row | {"request": order}
+        row | {"request": request}
         for row in rows
-        if (order := row.get("request") or orders.get(tuple(row[name] for name in _POST)))
+        if (request := row.get("request") or request_of.get(tuple(row[name] for name in _POST)))
     ]
     if ours:
         await connection.execute(_recording(is_sqlite(connection)), ours)
         await recount(connection, {row["request"] for row in ours})
 
 
-async def reviews_with_votes(database: AsyncEngine) -> AsyncIterator[Row]:
-    """Every review, oldest first, with nothing that names a person or a channel."""
-    people = votes_where(true())
-    query = (
-        select(
-            reviews,
-            *requests.c["platform", "created", "request"],
-            func.count().filter(people.c.vote > 0).label("up"),
-            func.count().filter(people.c.vote < 0).label("down"),
-        )
-        .select_from(reviews.join(requests).outerjoin(people, people.c.request == reviews.c.id))
-        .group_by(reviews.c.id, requests.c.id)
-        .order_by(reviews.c.id)
-    )
-    async with database.connect() as connection:
-        async for row in (await connection.stream(query)).mappings():
-            yield dict(row)
+async def set_blocked(database: AsyncEngine, people: set[str]) -> None:
+    """Their votes stop counting, older ones too, and count again once they are unblocked."""
+    async with database.begin() as connection:
+        if not (changed := people ^ set(await connection.scalars(select(blocked.c.person)))):
+            return
+        await connection.execute(delete(blocked))
+        if people:
+            await connection.execute(insert(blocked), [{"person": person} for person in people])
+        theirs = select(reactions.c.request).where(reactions.c.voter.in_(changed)).distinct()
+        for some in batched(list(await connection.scalars(theirs)), _AT_A_TIME, strict=False):
+            await recount(connection, some)

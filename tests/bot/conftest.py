@@ -13,7 +13,10 @@ class Live:
         self.home, self.slack, self.discord = home, slack, discord
 
     def stored(self, message):
-        sql = "SELECT * FROM requests JOIN reviews USING (id) WHERE message = ?"
+        sql = (
+            "SELECT requests.*, reviews.*, requests.id, address FROM requests LEFT JOIN reviews "
+            "USING (id) JOIN posts ON post = posts.id WHERE message = ?"
+        )
         (row,) = query(self.home, sql, message.get("ts") or message["id"])
         return row
 

@@ -22,7 +22,7 @@ async def test_orders_survive_a_killed_bot_and_its_worker_does_not(home):
             worker.suspend()
             await slack.command("merlot markov", "C1")
             await discord.command("1", wine="riesling markov")
-            await eventually(lambda: len(query(home, "SELECT 1 FROM requests WHERE message")) == 2)
+            await eventually(lambda: len(query(home, "SELECT 1 FROM posts WHERE message")) == 2)
             bot.kill()
             await bot.wait()
             with contextlib.suppress(psutil.NoSuchProcess):
@@ -110,7 +110,9 @@ async def test_a_wrong_token_is_named_at_start_up(home, variable):
 
 
 def test_the_bot_process_loads_no_heavy_library():
-    code = "import sys, bot.cli, bot.doctor, bot.app, bot.chat.slack.chat, bot.chat.discord.chat"
+    code = (
+        "import sys, bot.cli, bot.ops.doctor, bot.app, bot.chat.slack.chat, bot.chat.discord.chat"
+    )
     loaded = subprocess.check_output(
         [sys.executable, "-c", code + "; print(*sys.modules)"], text=True
     ).split()

@@ -80,7 +80,8 @@ class Crowd:
         rows = query(
             self.home,
             "SELECT requests.channel, message, state, text, up, down FROM requests "
-            "LEFT JOIN reviews USING (id) LEFT JOIN standings USING (id)",
+            "LEFT JOIN reviews USING (id) LEFT JOIN standings USING (id) "
+            "JOIN posts ON post = posts.id",
         )
         count = Counter(unfinished=sum(row["state"] == "queued" for row in rows))
         by_channel, accepted = {row["channel"]: row for row in rows}, set(self.accepted)

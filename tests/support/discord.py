@@ -56,6 +56,10 @@ class FakeDiscord(LoopbackServer):
         )
         self.commands = []
         self.guilds = [GUILD]
+        self.installs = [0]
+        """Where the application may be installed: 0 is a server, and 1 a user's account."""
+        self.private = []
+        """Follow-ups that only the asker sees."""
         self.endpoint_url = None
         self.hidden = set()
         """Channels that the bot cannot view."""
@@ -184,6 +188,7 @@ class FakeDiscord(LoopbackServer):
         about = {"id": APPLICATION, "name": "Sommelier", "description": "", "icon": None}
         rights = {"bot_public": False, "bot_require_code_grant": False, "verify_key": ""}
         more = {"owner": user(OWNER), "interactions_endpoint_url": self.endpoint_url}
+        more["integration_types_config"] = {str(kind): {} for kind in self.installs}
         return answer(about | rights | more)
 
     async def _sync(self, request):
@@ -212,15 +217,18 @@ class FakeDiscord(LoopbackServer):
         return answer({"interaction": interaction})
 
     def _live(self, request):
-        state = self._interactions[request.match_info["token"]]
+        state = self._interactions.get(request.match_info["token"], {})
         return state if state.get("answered") and not self.tokens_expire else None
 
     async def _follow_up(self, request):
         if not (state := self._live(request)):
             return error(401, 50027)
+        if (body := await request.json()).get("flags") == EPHEMERAL:
+            self.private.append(self._check(body))
+            return answer(self._public(self._new_message(state["channel"], body, is_public=False)))
         if not state["@original"]["texts"]:  # still "thinking"
             self.complaints.append("a follow-up that would replace the first response")
-        message = self._new_message(state["channel"], await request.json())
+        message = self._new_message(state["channel"], body)
         state[message["id"]] = message
         return answer(self._public(message))
 
@@ -301,14 +309,14 @@ class FakeDiscord(LoopbackServer):
             self.complaints.append(body)
         return body
 
-    def _new_message(self, channel, body):
+    def _new_message(self, channel, body, is_public=True):
         message = {"id": str(next(self.ids)), "channel_id": channel, "author": user(BOT_USER)}
         state = {"seeds": [], "thumbs": defaultdict(set), "texts": []}
         state["texts"] += [embed["description"] for embed in body.get("embeds", [])]
-        self.messages[channel].append(
-            {"type": 20} | self._check(body) | {"content": ""} | message | state
-        )
-        return self.messages[channel][-1]
+        message = {"type": 20} | self._check(body) | {"content": ""} | message | state
+        if is_public:
+            self.messages[channel].append(message)
+        return message
 
     def _find(self, request):
         messages = self.messages[request.match_info["channel"]]

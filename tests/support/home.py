@@ -52,6 +52,13 @@ def query(home, sql, *values):
         return [dict(row) for row in database.execute(sql, values)]
 
 
+def stored_bytes(home):
+    """Of every file in a home folder, free pages and logs included. A model's own files are left
+    out, since they never change and hold every word that it knows."""
+    files = (f for f in home.rglob("*") if f.is_file() and not f.is_relative_to(home / "models"))
+    return b"\0".join(file.read_bytes() for file in files)
+
+
 async def eventually(check, seconds=90):
     """The first true value of `check`. The limit only ends a test that has already failed."""
     async with asyncio.timeout(seconds):

@@ -31,7 +31,11 @@ class FakeSlack(LoopbackServer):
             ]
         )
         self.port = port
+        self.oauth_port = port
         self.teams = {"T1"}
+        self.refusals = {}
+        """By team, the error that its token gets."""
+        self.users = {}
         self.scopes = "commands,chat:write,channels:join,reactions:read,reactions:write,users:read"
         self.scopes += ",files:write"
         self.files, self._unprocessed = {}, set()
@@ -71,8 +75,11 @@ class FakeSlack(LoopbackServer):
             "user": {"id": user, "username": "presser"},
             "trigger_id": str(next(self.ids)),
             "response_url": self._reply_address(message["channel"], message["team"], message),
+            "container": {"type": "message", "message_ts": message.get("ts", "1800000001.000001")},
             "actions": [button | {"block_id": "b"}],
         }
+        if message.get("response_type") != "ephemeral":
+            payload["message"] = {"text": message["text"], "blocks": message["blocks"]}
         await self._envelope("interactive", payload)
 
     async def react(self, message, emoji, user, added=True, at=None):
@@ -188,7 +195,10 @@ class FakeSlack(LoopbackServer):
                 self.complaints.append(block)
             if len(block.get("elements", ())) > 10 or '"mrkdwn"' in json.dumps(block):
                 self.complaints.append(block)
-            if len(message["text"]) > 4000:
+            actions = [
+                each["action_id"] for each in block.get("elements", ()) if "action_id" in each
+            ]
+            if len(message["text"]) > 4000 or len(set(actions)) < len(actions):
                 self.complaints.append(message)
         return message
 
@@ -198,7 +208,9 @@ class FakeSlack(LoopbackServer):
         arguments = {**request.query, **(await (request.json() if is_json else request.post()))}
         token = request.headers.get("Authorization", "").removeprefix("Bearer ")
         arguments["team"] = token.removeprefix("xoxb-")
-        if method == "oauth.v2.access" or (
+        if arguments["team"] in self.refusals:
+            result = self.refusals[arguments["team"]]
+        elif method == "oauth.v2.access" or (
             token == APP_TOKEN
             if method == "apps.connections.open"
             else arguments["team"] in self.teams
@@ -230,6 +242,8 @@ class FakeSlack(LoopbackServer):
         return {"url": self.url.replace("http", "ws") + "/socket"}
 
     def _users_info(self, arguments):
+        if arguments["user"] in self.users:
+            return {"user": self.users[arguments["user"]]}
         team = "TELSEWHERE" if arguments["user"].endswith("GUEST") else arguments["team"]
         return {"user": {"team_id": team, "is_admin": arguments["user"].startswith("UADMIN")}}
 
@@ -283,6 +297,8 @@ class FakeSlack(LoopbackServer):
     def _reactions_get(self, arguments):
         if not (message := self._find(arguments)):
             return "message_not_found"
+        if message.get("errors"):
+            return message["errors"].pop()
         holders = {
             name: [*[BOT_USER] * (name in message["seeds"]), *sorted(message["thumbs"][name])]
             for name in {*message["seeds"], *message["thumbs"]}

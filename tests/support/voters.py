@@ -6,8 +6,9 @@ import uuid
 
 from bot.chat.messages import Command, Post
 from bot.config import Settings
+from bot.delivery.jobs import Job
 from bot.store.database import open_database
-from bot.store.people import Pseudonyms
+from bot.store.people import open_pseudonyms
 from bot.store.queue import Queue
 from bot.store.votes import Votes
 from generation.request.tasks import make_request
@@ -30,15 +31,17 @@ def crowd_with(likes, voters=3, seen=0.6, dislikes=False, flipped=0.0, seed=0):
 
 async def store_rated(home, reviews, votes_on, platform="discord", workspace="500", **typed):
     async with open_database(Settings().model_copy(update={"home": home})) as database:
-        people = Pseudonyms(home)
-        queue, votes = Queue(database, people, None), Votes(database, people)
+        people = await open_pseudonyms(database, home)
+        queue, votes = Queue(database, people), Votes(database, people)
 
         async def store(review, cast):
             post = Post("1", uuid.uuid4().hex)
             command = Command(platform, post.message, workspace, post.channel, "asker", "", {})
-            (order,) = await queue.add(command, [make_request(**typed)], review.model)
-            await queue.record_review(order, review)
-            await queue.finish(order.id, "delivered")
-            await asyncio.gather(*(votes.press(platform, order.id, *vote) for vote in cast.items()))
+            job = Job(make_request(**typed), review.model)
+            (delivery,) = await queue.add(command, [[job]], "review")
+            (job,) = delivery.jobs
+            await queue.record_result(job, review)
+            await queue.finish(delivery, "delivered")
+            await asyncio.gather(*(votes.press(platform, job.id, *vote) for vote in cast.items()))
 
         await asyncio.gather(*(store(review, votes_on(review.text)) for review in reviews))

@@ -5,16 +5,18 @@ from contextlib import contextmanager, suppress
 
 import discord
 import yarl
+from discord.app_commands import AppCommandContext, AppInstallationType
 from discord.gateway import DiscordWebSocket
 from discord.http import Route, handle_message_parameters
 from discord.webhook.async_ import async_context
 
 from bot.chat.discord import events
 from bot.chat.discord.embeds import render
+from bot.chat.discord.sign_ins import take_sign_in, wait_for_sign_in
 from bot.chat.messages import Destination, Post, PostGone, Reply, Thumbs, Unreachable
 from bot.commands.router import Router
+from bot.commands.services import Services
 from bot.config import Settings
-from bot.store.votes import Votes
 from generation.errors import SommelierError
 
 _UNKNOWN_MESSAGE = 10008
@@ -41,22 +43,53 @@ async def log_in(client: discord.Client, settings: Settings) -> None:
 class DiscordChat:
     name = events.PLATFORM
 
-    def __init__(self, settings: Settings, router: Router, votes: Votes) -> None:
-        self._settings = settings
+    def __init__(self, settings: Settings, router: Router, bot: Services) -> None:
+        self._settings, self._database, self._workspaces = settings, bot.database, bot.workspaces
         self.client = new_client(settings)
         self.tree = events.take_commands(self.client, router)
-        events.take_reactions(self.client, votes)
+        events.take_reactions(self.client, bot.votes)
+        events.take_servers(self.client, bot.workspaces)
+        self._synced_for: list[bool] | None = None
 
     async def connect(self, on_fresh_connection: Callable[[], None]) -> None:
         @self.client.event
         async def on_connect() -> None:  # not on resuming, when Discord replays what we missed
             on_fresh_connection()
 
+        @self.client.event
+        async def before_identify_hook(shard_id: int | None, *, initial: bool = False) -> None:
+            await discord.Client.before_identify_hook(self.client, shard_id, initial=initial)
+            await take_sign_in(self._database)
+
         if not self.client.application:
             await log_in(self.client, self._settings)
-        await self.tree.sync()
+        assert self.client.application
+        await self._sync(self.client.application)
+
+    async def _sync(self, application: discord.AppInfo) -> None:
+        """A command keeps the kinds of install that it was first given, unless they are named."""
+        user = application.user_integration_config is not None
+        guild = application.guild_integration_config is not None or not user
+        if self._synced_for != [guild, user]:
+            self.tree.allowed_installs = AppInstallationType(guild=guild, user=user)
+            self.tree.allowed_contexts = AppCommandContext(
+                guild=True, dm_channel=True, private_channel=user
+            )
+            await self.tree.sync()
+            self._synced_for = [guild, user]
+
+    async def check_installations(self) -> None:
+        application = str(self.client.application_id)
+        before = await self._workspaces.installed_as(self.name, application)
+        now = {str(guild.id) async for guild in self.client.fetch_guilds(limit=None)}
+        now |= {str(guild.id) for guild in self.client.guilds}  # with those that have an outage
+        await self._workspaces.installed(self.name, application, now - before)
+        for server in before - now:
+            await self._workspaces.uninstalled(self.name, server)
+        await self._sync(await self.client.application_info())
 
     async def listen(self) -> None:
+        await wait_for_sign_in(self._database)  # here, since discord.py gives a sign-in a minute
         try:
             await self.client.connect()
         except discord.ConnectionClosed as error:  # raised only where reconnecting cannot help
@@ -65,30 +98,30 @@ class DiscordChat:
     async def close(self) -> None:
         await self.client.close()
 
-    async def hold_place(self, spot: Destination, reply: Reply) -> Post | None:
+    async def hold_place(self, to: Destination, reply: Reply) -> Post | None:
         """Needed for a flight's later takes, and when deferring has not given us a message."""
-        channel = int(spot.channel)
+        channel = int(to.channel)
         with suppress(Unreachable, PostGone), _refusals():
-            if spot.address.get("take", 1) == 1:
-                return events.post(channel, await self._edit_original(spot, reply))
-            follow_up = await self._webhook(spot).send(**render(reply), wait=True)
+            if not to.is_follow_up:
+                return events.post(channel, await self._edit_original(to, reply))
+            follow_up = await self._webhook(to).send(**render(reply), wait=True)
             return events.post(channel, follow_up.id)
         with _refusals():
             sent = await self.client.get_partial_messageable(channel).send(**render(reply))
             return events.post(channel, sent.id)
 
-    async def deliver(self, spot: Destination, reply: Reply) -> None:
+    async def deliver(self, to: Destination, reply: Reply) -> None:
         """Through the stored token, and through the bot's own once that has expired."""
-        if not spot.post:
+        if not to.post:
             raise Unreachable("no message to edit")
         with suppress(Unreachable, PostGone), _refusals():
-            if spot.address.get("take", 1) == 1:
-                await self._edit_original(spot, reply)
+            if not to.is_follow_up:
+                await self._edit_original(to, reply)
             else:
-                await self._webhook(spot).edit_message(int(spot.post.message), **render(reply))
+                await self._webhook(to).edit_message(int(to.post.message), **render(reply))
             return
         with _refusals():
-            await self._message(spot.post).edit(**render(reply))
+            await self._message(to.post).edit(**render(reply))
 
     async def seed(self, workspace: str, post: Post) -> None:
         with _refusals():
@@ -110,19 +143,19 @@ class DiscordChat:
                     ]
         return Thumbs(list(filter(None, held)))
 
-    async def _edit_original(self, spot: Destination, reply: Reply) -> int:
+    async def _edit_original(self, to: Destination, reply: Reply) -> int:
         """What Interaction.edit_original_response does. Returns the message's id."""
-        webhook, payload = self._webhook(spot), handle_message_parameters(**render(reply)).payload
+        webhook, payload = self._webhook(to), handle_message_parameters(**render(reply)).payload
         message = await async_context.get().edit_original_interaction_response(
-            webhook.id, spot.address["token"], session=webhook.session, payload=payload
+            webhook.id, to.address["token"], session=webhook.session, payload=payload
         )
         return int(message["id"])
 
-    def _webhook(self, spot: Destination) -> discord.Webhook:
+    def _webhook(self, to: Destination) -> discord.Webhook:
         """From the stored token, since a restart loses the Interaction object."""
-        if "token" not in spot.address:
+        if "token" not in to.address:
             raise Unreachable("no token")
-        application, token = int(spot.address["application"]), spot.address["token"]
+        application, token = int(to.address["application"]), to.address["token"]
         return discord.Webhook.partial(application, token, client=self.client)
 
     def _message(self, post: Post) -> discord.PartialMessage:

@@ -8,9 +8,21 @@ import discord
 from discord import app_commands
 
 from bot.chat.discord.embeds import render
-from bot.chat.messages import Address, Button, Command, Direction, Post, Reaction, Reply, Thumb
+from bot.chat.messages import (
+    Address,
+    Button,
+    Command,
+    Direction,
+    Post,
+    Pressed,
+    Reaction,
+    Reply,
+    Thumb,
+)
 from bot.commands.router import Router
+from bot.commands.spec import CommandSpec
 from bot.store.votes import Votes
+from bot.workspaces.directory import Workspaces
 from generation.artifacts.catalogue import Sentiment
 
 PLATFORM = "discord"
@@ -36,7 +48,10 @@ class _Responder:
     interaction: discord.Interaction
 
     async def privately(self, reply: Reply) -> None:
-        await self.interaction.response.send_message(**render(reply), ephemeral=True)
+        if self.interaction.response.is_done():
+            await self.interaction.followup.send(**render(reply), ephemeral=True)
+        else:
+            await self.interaction.response.send_message(**render(reply), ephemeral=True)
 
     async def acknowledge(self, first_of_several: Reply | None) -> Post | None:
         if first_of_several:  # a follow-up to "thinking…" would replace it
@@ -61,8 +76,11 @@ class _Responder:
         return manages or self.interaction.user.id in owners
 
     async def remove(self) -> None:
-        await self.interaction.response.defer()
-        await self.interaction.delete_original_response()
+        if self.interaction.response.is_done() and self.interaction.message:
+            await self.interaction.message.delete()  # the original response is now another message
+        else:
+            await self.interaction.response.defer()
+            await self.interaction.delete_original_response()
 
 
 def take_commands(client: discord.Client, router: Router) -> app_commands.CommandTree:
@@ -72,6 +90,7 @@ def take_commands(client: discord.Client, router: Router) -> app_commands.Comman
         interaction: discord.Interaction, content: str | Button, mood: Sentiment | None = None
     ) -> None:
         parent = getattr(interaction.channel, "parent_id", None)
+        message = interaction.message
         command = Command(
             platform=PLATFORM,
             key=str(interaction.id),
@@ -82,14 +101,18 @@ def take_commands(client: discord.Client, router: Router) -> app_commands.Comman
             address=_address(interaction),
             parent_channel=parent and str(parent),
             mood=mood,
+            pressed=Pressed(str(message.id)) if message else None,
         )
         await router.receive(command, _Responder(interaction))
 
     async def suggest(_: discord.Interaction, typed: str) -> list[app_commands.Choice[str]]:
         return [app_commands.Choice(name=text, value=text) for text in router.suggest(typed)]
 
-    @tree.command(description="Pour a generated wine review")
-    @app_commands.describe(wine="For example: pinot positive, or help", sentiment="The mood")
+    pour = router.registry.default
+    assert pour.argument
+
+    @tree.command(description=pour.summary)
+    @app_commands.describe(wine=pour.argument.description, sentiment="The mood")
     @app_commands.autocomplete(wine=suggest)
     async def sommelier(
         interaction: discord.Interaction,
@@ -101,20 +124,22 @@ def take_commands(client: discord.Client, router: Router) -> app_commands.Comman
     admin = app_commands.Group(name="sommelier-admin", description="For this bot's admins")
     tree.add_command(admin)
 
-    def add_admin_command(name: str, description: str) -> None:
-        @admin.command(name=name, description=description)
-        async def command(interaction: discord.Interaction) -> None:
-            await receive(interaction, name)
+    def add_admin_command(spec: CommandSpec) -> None:
+        async def bare(interaction: discord.Interaction) -> None:
+            await receive(interaction, spec.name)
 
-    add_admin_command("retrain", "Learn from the votes")
-    add_admin_command("status", "Show how the latest retrain stands")
-    add_admin_command("cancel", "Stop the retrain that is running")
-    add_admin_command("models", "List the model versions")
+        async def with_argument(interaction: discord.Interaction, text: str = "") -> None:
+            await receive(interaction, f"{spec.name} {text}")
 
-    @admin.command(description="Go back to an earlier model")
-    @app_commands.describe(version="By default, the previous one")
-    async def rollback(interaction: discord.Interaction, version: str = "") -> None:
-        await receive(interaction, f"rollback {version}")
+        register = admin.command(name=spec.name, description=spec.summary)
+        if spec.argument:
+            described = app_commands.describe(text=spec.argument.description)(with_argument)
+            register(app_commands.rename(text=spec.argument.name)(described))
+        else:
+            register(bare)
+
+    for spec in router.registry.listed(for_admins=True):
+        add_admin_command(spec)
 
     @client.event
     async def on_interaction(interaction: discord.Interaction) -> None:
@@ -134,6 +159,21 @@ def _address(interaction: discord.Interaction) -> Address:
         "deaf": is_a_guest
         or bool(interaction.guild_id and may.value and not may >= _TO_HEAR_REACTIONS),
     }
+
+
+def take_servers(client: discord.Client, workspaces: Workspaces) -> None:
+    @client.event
+    async def on_ready() -> None:  # servers that are joined before this raise no event of their own
+        servers = [str(guild.id) for guild in client.guilds]
+        await workspaces.installed(PLATFORM, str(client.application_id), servers)
+
+    @client.event
+    async def on_guild_join(guild: discord.Guild) -> None:
+        await workspaces.installed(PLATFORM, str(client.application_id), [str(guild.id)])
+
+    @client.event
+    async def on_guild_remove(guild: discord.Guild) -> None:  # not for an outage
+        await workspaces.uninstalled(PLATFORM, str(guild.id))
 
 
 def take_reactions(client: discord.Client, votes: Votes) -> None:

@@ -15,6 +15,7 @@ from bot.chat.messages import PostGone, Unreachable
 from bot.config import Settings
 from generation.errors import SommelierError
 
+PLATFORM = "slack"
 SCOPES = [
     "commands",
     "chat:write",

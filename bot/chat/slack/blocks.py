@@ -19,8 +19,9 @@ def render(reply: Reply) -> dict[str, Any]:
     if notes := [_plain(note, 2000) for note in (reply.footer, reply.byline) if note]:
         blocks.append({"type": "context", "elements": notes})
     if reply.buttons:
+        # Slack wants the action ids in a block to differ. The value says what was pressed.
         buttons = [
-            {"type": "button", "text": _plain(label, 75), "action_id": b.action, "value": str(b)}
+            {"type": "button", "text": _plain(label, 75), "action_id": str(b), "value": str(b)}
             for label, b in reply.buttons
         ]
         if reply.link:

@@ -10,19 +10,18 @@ from typing import Any
 from slack_bolt.adapter.socket_mode.async_handler import AsyncSocketModeHandler
 from slack_bolt.async_app import AsyncApp
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
-from sqlalchemy.ext.asyncio import AsyncEngine
 
 from bot.chat.messages import Destination, Post, Reply, Thumbs, Unreachable
 from bot.chat.slack import events, web
-from bot.chat.slack.api import SlackApi
+from bot.chat.slack.api import PLATFORM, SlackApi
 from bot.chat.slack.blocks import render
-from bot.chat.slack.workspaces import Identity, Workspaces
+from bot.chat.slack.installations import Installations
 from bot.commands.router import Router
+from bot.commands.services import Services
 from bot.config import Settings
-from bot.store.retrains import Retrains
-from bot.store.votes import Votes
 from generation.errors import SommelierError
 
+_SECONDS_TO_CHECK = 5
 _MAY_BE_A_REPEAT = "Only you can see this, as I couldn't tell whether it had reached the channel."
 
 
@@ -40,39 +39,39 @@ def check_secrets(settings: Settings) -> None:
 
 
 class SlackChat:
-    name = events.PLATFORM
+    name = PLATFORM
 
-    def __init__(
-        self, settings: Settings, router: Router, votes: Votes, database: AsyncEngine
-    ) -> None:
+    def __init__(self, settings: Settings, router: Router, bot: Services) -> None:
         check_secrets(settings)
-        self._settings, self._database = settings, database
+        self._settings, self._database = settings, bot.database
         self._api, self._open = SlackApi(settings), AsyncExitStack()
         client_id = settings.slack_client_id if settings.slack_client_secret else None
-        self._workspaces = Workspaces(database, client_id)
+        self._installations = Installations(bot.database, self._api, bot.workspaces, client_id)
+        self._first_check: asyncio.Task[None] | None = None
         for name in ("SLACK_BOT_TOKEN", "SLACK_CLIENT_ID"):
             os.environ.pop(name, None)  # else Bolt would act on them by itself
         secret = None if settings.slack_app_token else settings.slack_signing_secret
         self._app = AsyncApp(
             client=self._api.client,
-            authorize=self._workspaces,  # type: ignore[arg-type]  # Bolt takes None for "unknown"
+            authorize=self._installations,  # type: ignore[arg-type]  # Bolt takes None for "unknown"
             signing_secret=secret.get_secret_value() if secret else None,
             request_verification_enabled=bool(secret),  # a socket is its own proof
         )
-        events.listen_to(self._app, self._api, self._workspaces, router, votes)
+        events.listen_to(self._app, self._api, self._installations, router, bot.votes)
 
     async def connect(self, on_fresh_connection: Callable[[], None]) -> None:
         settings = self._settings
         await self._open.aclose()  # what an earlier attempt left
         if settings.slack_bot_token:
-            token = settings.slack_bot_token.get_secret_value()
-            me = await self._api.check("SLACK_BOT_TOKEN", token)
-            self._workspaces.set_home(me["team_id"], Identity(token, me["user_id"]))
-            await Retrains(self._database).set_fact("slack home", me["team_id"])
+            await self._installations.open_home(settings.slack_bot_token.get_secret_value())
         if runner := await web.serve(
-            settings, self._app, self._api, self._workspaces, self._database
+            settings, self._app, self._api, self._installations, self._database
         ):
             self._open.push_async_callback(runner.cleanup)
+        # Before any queued request is answered, unless there are too many workspaces to wait for.
+        self._first_check = asyncio.create_task(self._installations.check())
+        self._open.callback(self._first_check.cancel)
+        await asyncio.wait([self._first_check], timeout=_SECONDS_TO_CHECK)
         if settings.slack_app_token:
             await self._open_socket(
                 settings.slack_app_token.get_secret_value(), on_fresh_connection
@@ -98,36 +97,40 @@ class SlackChat:
         await self._open.aclose()
         await self._api.close()
 
-    async def hold_place(self, spot: Destination, reply: Reply) -> Post | None:
+    async def check_installations(self) -> None:
+        begun, self._first_check = self._first_check, None
+        await (begun or self._installations.check())
+
+    async def hold_place(self, to: Destination, reply: Reply) -> Post | None:
         """None where we may not post: a DM, or a private or read-only channel."""
-        message = {"channel": spot.channel, **render(reply)}
+        message = {"channel": to.channel, **render(reply)}
         try:
             try:
-                posted = await self._call(spot.workspace, "chat_postMessage", **message)
+                posted = await self._call(to.workspace, "chat_postMessage", **message)
             except Unreachable as refusal:
                 if str(refusal) != "not_in_channel":
                     raise
-                await self._call(spot.workspace, "conversations_join", channel=spot.channel)
-                posted = await self._call(spot.workspace, "chat_postMessage", **message)
+                await self._call(to.workspace, "conversations_join", channel=to.channel)
+                posted = await self._call(to.workspace, "chat_postMessage", **message)
         except Unreachable:
             return None
         return Post(posted["channel"], posted["ts"])
 
-    async def deliver(self, spot: Destination, reply: Reply) -> None:
-        private = spot.address.get("sent", False)
-        if spot.post:
-            place = {"channel": spot.post.channel, "ts": spot.post.message}
+    async def deliver(self, to: Destination, reply: Reply) -> None:
+        private = to.address.get("sent", False)
+        if to.post:
+            place = {"channel": to.post.channel, "ts": to.post.message}
             try:
-                await self._call(spot.workspace, "chat_update", **place, **render(reply))
+                await self._call(to.workspace, "chat_update", **place, **render(reply))
                 return
             except Unreachable:
-                if "response_url" not in spot.address:
+                if "response_url" not in to.address:
                     raise
                 private = True
         if private:
             reply = replace(reply, footer=f"{reply.footer} · {_MAY_BE_A_REPEAT}".lstrip(" ·"))
         how = {"response_type": "ephemeral" if private else "in_channel", "replace_original": False}
-        await self._api.respond(spot.address["response_url"], render(reply) | how)
+        await self._api.respond(to.address["response_url"], render(reply) | how)
 
     async def seed(self, workspace: str, post: Post) -> None:
         for name in ("+1", "-1"):
@@ -144,7 +147,7 @@ class SlackChat:
                     raise
 
     async def thumbs(self, workspace: str, post: Post) -> Thumbs:
-        me = (await self._workspaces.identity(workspace)).user
+        me = (await self._installations.identity(workspace)).user
         answer = await self._call(
             workspace, "reactions_get", channel=post.channel, timestamp=post.message, full=True
         )
@@ -153,5 +156,5 @@ class SlackChat:
         return Thumbs(list(filter(None, held)), all(len(r["users"]) == r["count"] for r in listed))
 
     async def _call(self, workspace: str, method: str, **arguments: Any) -> AsyncSlackResponse:
-        identity = await self._workspaces.identity(workspace)
+        identity = await self._installations.identity(workspace)
         return await self._api.call(identity.token, method, **arguments)

@@ -9,17 +9,26 @@ from typing import Any
 
 from slack_bolt.async_app import AsyncAck, AsyncApp
 
-from bot.chat.messages import Button, Command, Direction, Post, Reaction, Reply, Thumb, Unreachable
-from bot.chat.slack.api import SlackApi
+from bot.chat.messages import (
+    Button,
+    Command,
+    Direction,
+    Post,
+    Pressed,
+    Reaction,
+    Reply,
+    Thumb,
+    Unreachable,
+)
+from bot.chat.slack.api import PLATFORM, SlackApi
 from bot.chat.slack.blocks import render, render_picture
-from bot.chat.slack.workspaces import Workspaces
+from bot.chat.slack.installations import Installations
 from bot.commands.router import Router
 from bot.ops.logs import describe
 from bot.store.votes import Votes
 
 log = logging.getLogger(__name__)
 
-PLATFORM = "slack"
 _SECONDS_TO_ASK = 1.5
 _SECONDS_FOR_A_FILE = (0.5, 1, 2, 4)  # a response_url can be used five times
 _THUMBS: dict[str, Direction] = {"+1": 1, "thumbsup": 1, "-1": -1, "thumbsdown": -1}
@@ -31,18 +40,27 @@ def thumb(user: str, emoji: str) -> Thumb | None:
     return direction and Thumb(user, f"{direction:+}{tone}", direction)  # an alias is one emoji
 
 
+def is_admin_of(user: dict[str, Any], team: str) -> bool:
+    """On Enterprise Grid, `team_id` may be absent or another workspace's, and the organisation's
+    record of the user lists their workspaces. A guest from outside is admin of none here."""
+    in_grid = user.get("enterprise_user") or {}
+    roles = ("is_admin", "is_owner", "is_primary_owner")
+    is_member = team in (user.get("team_id"), *in_grid.get("teams", ()))
+    return is_member and any(record.get(role) for record in (user, in_grid) for role in roles)
+
+
 @dataclass(frozen=True)
 class _Responder:
     command: Command
     ack: AsyncAck
     api: SlackApi
-    workspaces: Workspaces
+    installations: Installations
 
     async def privately(self, reply: Reply) -> None:
         message = render(reply) | {"response_type": "ephemeral"}
-        if isinstance(self.command.content, str):
+        if isinstance(self.command.content, str) and not self.ack.response:
             await self.ack(message)
-        else:  # a button's acknowledgement cannot carry a message
+        else:  # only a typed command's first answer can go in its acknowledgement
             await self._respond(message | {"replace_original": False})
         if reply.picture:
             try:
@@ -53,7 +71,7 @@ class _Responder:
     async def _show(self, picture: bytes, description: str) -> None:
         """Uploaded to no channel, so that only the asker sees it. Slack refuses to show a file
         until it has processed it, and does not say when that is."""
-        token = (await self.workspaces.identity(self.command.workspace)).token
+        token = (await self.installations.identity(self.command.workspace)).token
         uploaded = await self.api.call(token, "files_upload_v2", file=picture, filename="chart.png")
         how = {"response_type": "ephemeral", "replace_original": False}
         message = render_picture(uploaded["file"]["id"], description) | how
@@ -68,7 +86,7 @@ class _Responder:
 
     async def is_moderator(self) -> bool:
         try:
-            token = (await self.workspaces.identity(self.command.workspace)).token
+            token = (await self.installations.identity(self.command.workspace)).token
             user = (
                 await asyncio.wait_for(
                     self.api.call(token, "users_info", user=self.command.user), _SECONDS_TO_ASK
@@ -76,23 +94,23 @@ class _Responder:
             )["user"]
         except Exception:
             return False
-        is_admin = any(user.get(role) for role in ("is_admin", "is_owner", "is_primary_owner"))
-        return is_admin and user.get("team_id") == self.command.workspace
+        return is_admin_of(user, self.command.workspace)
 
     async def runs_the_bot(self, is_trusted_workspace: bool) -> bool:
-        is_home = self.command.workspace == self.workspaces.home
+        is_home = self.command.workspace == self.installations.home
         return (is_home or is_trusted_workspace) and await self.is_moderator()
 
     async def remove(self) -> None:
         await self._respond({"delete_original": True})
 
     async def _respond(self, message: dict[str, Any]) -> None:
-        await self.ack()
+        if not self.ack.response:
+            await self.ack()
         await self.api.respond(self.command.address["response_url"], message)
 
 
 def listen_to(
-    app: AsyncApp, api: SlackApi, workspaces: Workspaces, router: Router, votes: Votes
+    app: AsyncApp, api: SlackApi, installations: Installations, router: Router, votes: Votes
 ) -> None:
     async def on_command(ack: AsyncAck, body: dict[str, str]) -> None:
         command = Command(
@@ -104,7 +122,7 @@ def listen_to(
             content=_unescape(body.get("text", "")),
             address={"response_url": body["response_url"], "asker": body.get("user_name", "")},
         )
-        await router.receive(command, _Responder(command, ack, api, workspaces))
+        await router.receive(command, _Responder(command, ack, api, installations))
 
     async def on_button(ack: AsyncAck, body: dict[str, Any], action: dict[str, Any]) -> None:
         if not (button := Button.read(action.get("value", ""))):
@@ -121,8 +139,9 @@ def listen_to(
                 "response_url": body["response_url"],
                 "asker": body["user"].get("username", ""),
             },
+            pressed=_pressed(body),
         )
-        await router.receive(command, _Responder(command, ack, api, workspaces))
+        await router.receive(command, _Responder(command, ack, api, installations))
 
     async def on_reaction(event: dict[str, Any]) -> None:
         item = event["item"]
@@ -134,8 +153,16 @@ def listen_to(
     app.action(re.compile(""))(on_button)
     app.event("reaction_added")(on_reaction)
     app.event("reaction_removed")(on_reaction)
-    app.event("app_uninstalled")(workspaces.on_uninstalled)
-    app.event("tokens_revoked")(workspaces.on_tokens_revoked)
+    app.event("app_uninstalled")(installations.on_uninstalled)
+    app.event("tokens_revoked")(installations.on_tokens_revoked)
+
+
+def _pressed(body: dict[str, Any]) -> Pressed | None:
+    """Slack leaves out the words of a message that only one person sees."""
+    blocks = body.get("message", {}).get("blocks", ())
+    text = " ".join(block["text"]["text"] for block in blocks if block["type"] == "section")
+    ts = body.get("container", {}).get("message_ts") or body.get("message", {}).get("ts")
+    return Pressed(ts, _unescape(text)) if ts else None
 
 
 def _unescape(text: str) -> str:

@@ -14,7 +14,7 @@ from slack_sdk.oauth.state_store.sqlalchemy import AsyncSQLAlchemyOAuthStateStor
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from bot.chat.slack.api import CHART_SCOPE, SCOPES, SlackApi
-from bot.chat.slack.workspaces import Workspaces
+from bot.chat.slack.installations import Installations
 from bot.config import Settings
 from generation.errors import SommelierError
 
@@ -22,17 +22,21 @@ _SECONDS_TO_INSTALL = 600
 
 
 async def serve(
-    settings: Settings, bolt: AsyncApp, api: SlackApi, workspaces: Workspaces, database: AsyncEngine
+    settings: Settings,
+    bolt: AsyncApp,
+    api: SlackApi,
+    installations: Installations,
+    database: AsyncEngine,
 ) -> web.AppRunner | None:
     """None if there is nothing to serve."""
     routes = []
     if settings.slack_signing_secret and not settings.slack_app_token:
         routes.append(web.post("/slack/events", _handler(bolt.async_dispatch)))
-    if workspaces.installations and settings.slack_client_secret:
+    if installations.oauth and settings.slack_client_secret:
         states = AsyncSQLAlchemyOAuthStateStore(
             expiration_seconds=_SECONDS_TO_INSTALL, engine=database
         )
-        stores: list[Any] = [states, workspaces.installations]
+        stores: list[Any] = [states, installations.oauth]
         for store in stores:
             await store.create_tables()
         oauth = AsyncOAuthSettings(
@@ -40,7 +44,7 @@ async def serve(
             client_secret=settings.slack_client_secret.get_secret_value(),
             scopes=[*SCOPES, CHART_SCOPE],
             authorization_url=settings.slack.authorization_url,
-            installation_store=workspaces.installations,
+            installation_store=installations.oauth,
             state_store=states,
         )
         flow = AsyncOAuthFlow(client=api.client, settings=oauth)

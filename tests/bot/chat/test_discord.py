@@ -1,12 +1,11 @@
 """The real discord.py, in the bot's process, against Discord on loopback."""
 
 import asyncio
-import json
 
 import pytest
 
 from tests.support.discord import EPHEMERAL, MANAGE_GUILD, buttons
-from tests.support.home import eventually, query
+from tests.support.home import eventually, query, stored_bytes
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -137,7 +136,7 @@ async def test_an_acknowledgement_that_fails_still_gets_its_review(live):
 
 async def test_no_user_id_name_or_token_is_kept_or_logged(live):
     await poured(live, "20", asker=424242424242)
-    rows = query(live.home, "SELECT * FROM requests WHERE state != 'queued'")
-    kept = json.dumps(rows) + (live.home / "log").read_text()
+    await live.slack.command("forget-me", "CSECRET", "UNOBODY")  # which empties SQLite's log
+    kept = stored_bytes(live.home)
     for secret in ("424242424242", "user42", "secret-", "discord-loopback"):
-        assert secret not in kept
+        assert secret.encode() not in kept

@@ -7,6 +7,7 @@ import simcord
 
 from bot.app import assemble
 from bot.chat.discord.chat import DiscordChat
+from bot.commands.router import Router
 from bot.config import load_settings
 from tests.support.home import query
 
@@ -15,10 +16,10 @@ from tests.support.home import query
 async def simulated():
     settings = load_settings()
     async with AsyncExitStack() as stack:
-        parts = await assemble(settings, stack)
-        chat = DiscordChat(settings, parts.router, parts.votes)
+        bot = await assemble(settings, stack)
+        chat = DiscordChat(settings, Router(bot), bot)
         chat.client.tree = chat.tree  # where simcord looks for it
-        await parts.dispatcher.resume(chat, lambda: None)
+        await bot.dispatcher.resume(chat, lambda: None)
         async with simcord.run(chat.client, settle_timeout=60) as env:
             await chat.connect(lambda: None)
             guild = env.create_guild()

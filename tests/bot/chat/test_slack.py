@@ -7,7 +7,7 @@ import time
 import pytest
 
 from generation.request.tasks import REQUEST
-from tests.support.home import eventually, query
+from tests.support.home import eventually, query, stored_bytes
 from tests.support.slack import BOT_USER
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
@@ -225,8 +225,8 @@ async def test_one_person_is_held_to_the_limit(live):
 
 
 async def test_no_user_id_name_or_token_is_kept_or_logged(live):
-    await poured(live, "CSECRET", user="USECRET")
-    rows = query(live.home, "SELECT * FROM requests WHERE state != 'queued'")
-    kept = json.dumps(rows) + (live.home / "log").read_text()
-    for secret in ('USECRET"', "se@here", "/respond/", "xoxb", "xapp"):
-        assert secret not in kept
+    await poured(live, "CSECRET", user="USECRETIVE")
+    await live.slack.command("forget-me", "CSECRET", "UNOBODY")  # which empties SQLite's log
+    kept = stored_bytes(live.home)
+    for secret in ("USECRETIVE", "se@here", "/respond/", "xoxb", "xapp"):
+        assert secret.encode() not in kept

@@ -21,7 +21,7 @@ async def connected(home):
 
 
 async def install(slack, team, state=None):
-    address = f"http://127.0.0.1:{slack.port}/slack"
+    address = f"http://127.0.0.1:{slack.oauth_port}/slack"
     async with aiohttp.request("GET", f"{address}/install") as page:
         issued = re.search(r"state=([\w-]+)", await page.text())[1]
     cookie = {"Cookie": f"slack-app-oauth-state={state or issued}"}

@@ -8,10 +8,8 @@ POUR_KEYS = {"text", "variety", "sentiment", "engine", "model", "seed", "tokens"
 
 def test_a_fresh_install_opens_by_pouring_a_gpt2_review(tmp_path):
     done = sommelier("run", SOMMELIER_HOME=tmp_path / "new")
-    (review,) = json_lines(sommelier("export", SOMMELIER_HOME=tmp_path / "new"))
-    assert (review["engine"], review["variety"]) == ("gpt2", "Pinot Noir")
-    assert review["model"].startswith("house-")
-    assert review["text"] in done.stdout
+    assert "Pinot Noir · positive" in done.stdout and "GPT-2 · house-" in done.stdout
+    assert json_lines(sommelier("export", SOMMELIER_HOME=tmp_path / "new")) == []
     for name in (".", "sommelier.db", "people.key"):
         assert (tmp_path / "new" / name).stat().st_mode & 0o077 == 0
 
@@ -22,11 +20,10 @@ def test_without_gpt2_the_markov_sommelier_answers_and_says_so(tmp_path):
 
 
 def test_the_console_answers_each_piped_line(home):
-    typed = "/sommelier merlot bad markov\n+1\n\nriesling\n+1\n-1\nvodka\nhelp tasters\n"
+    typed = "+1\n/sommelier merlot bad markov\n+1\n\nriesling\n+1\n-1\nvodka\nhelp tasters\n"
     done = sommelier("run", stdin=typed)
     rows = json_lines(sommelier("export"))
     assert [(r["variety"], r["platform"], r["up"], r["down"]) for r in rows] == [
-        ("Pinot Noir", "console", 0, 0),
         ("Merlot", "console", 1, 0),
         ("Riesling", "console", 0, 1),
     ]
@@ -38,9 +35,9 @@ def test_the_console_answers_each_piped_line(home):
 def test_the_console_has_the_chats_commands_and_buttons(home):
     done = sommelier("run", stdin="flight merlot 90 markov\n+1 2\ntop\nstats\nharsher\n")
     rows = json_lines(sommelier("export"))
-    assert [(r["points"], r["up"]) for r in rows[1:]] == [(90, 0), (90, 1), (90, 0), (84, 0)]
-    assert done.stdout.count(rows[2]["text"]) == 2
-    assert "4 poured · 👍 1" in done.stdout
+    assert [(r["points"], r["up"]) for r in rows] == [(90, 0), (90, 1), (90, 0), (84, 0)]
+    assert done.stdout.count(rows[1]["text"]) == 2
+    assert "3 poured · 👍 1" in done.stdout
 
 
 def test_pour_keeps_order_seeds_and_failures(home, tiny_model):
@@ -87,6 +84,6 @@ def test_the_critic_and_the_names_on_the_command_line_and_in_the_console(tmp_pat
     assert (
         f"{thin['points']} points: Acceptable" in done.stdout and "only on a review" in done.stdout
     )
-    _, name, invented, harsher, another = json_lines(sommelier("export"))
+    name, invented, harsher, another = json_lines(sommelier("export"))
     assert (name["engine"], name["text"]) == ("names", name["variety"])
     assert invented["variety"] == harsher["variety"] != another["variety"]

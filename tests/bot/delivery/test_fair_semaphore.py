@@ -8,22 +8,22 @@ from bot.delivery.fair_semaphore import FairSemaphore
 
 async def served(arrivals, cancelled=()):
     """With the one place taken at first. Returns the order of service, and each promised place."""
-    turns, order, places, tasks = FairSemaphore(1), [], [], []
+    semaphore, order, places, tasks = FairSemaphore(1), [], [], []
 
     async def wait(number, workspace):
-        places.append(turns.place(workspace))
-        async with turns.turn(workspace):
+        places.append(semaphore.place(workspace))
+        async with semaphore.acquire(workspace):
             order.append(number)
             await asyncio.sleep(0)
 
-    assert turns.place("a") == 0
-    async with turns.turn("first"):
+    assert semaphore.place("a") == 0
+    async with semaphore.acquire("first"):
         tasks = [asyncio.create_task(wait(*arrival)) for arrival in enumerate(arrivals)]
         await asyncio.sleep(0)
         for number in cancelled:
             tasks[number].cancel()
     await asyncio.gather(*tasks, return_exceptions=True)
-    assert turns.place("a") == 0
+    assert semaphore.place("a") == 0
     return order, places
 
 

@@ -84,7 +84,7 @@ async def test_votes_on_a_placeholder_that_a_kill_left_unrecorded_are_read_back(
             bot.kill()
             worker.kill()
         with closing(sqlite3.connect(home / "sommelier.db")) as database, database:
-            database.execute("UPDATE requests SET message = NULL")
+            database.execute("UPDATE posts SET message = NULL")
         await discord.react(placeholder, "👍", 2)
         async with running_bot(home, discord):
             await totals(home, {"1": (1, 0)})

@@ -5,16 +5,22 @@ import io
 
 import pytest
 
-from bot.config import load_settings
+from bot.config import Access, load_settings
 from bot.learning.feedback import gather
 from bot.store.database import open_database
+from bot.store.facts import set_fact
+from bot.workspaces.slack_consent import SlackConsent
 from tests.support.home import json_lines, sommelier
 from tests.support.voters import store_rated
 
 
-async def gathered(slack_workspace=None, since=0):
-    async with open_database(load_settings()) as database:
-        return await gather(database, slack_workspace, since)
+async def gathered(slack_workspace=None, since=0, **changes):
+    settings = load_settings().model_copy(update=changes)
+    async with open_database(settings) as database:
+        if slack_workspace:
+            await set_fact(database, "slack home", slack_workspace)
+            await SlackConsent(settings, database).answer(True)
+        return await gather(settings, database, since)
 
 
 def in_turn(*voters):
@@ -66,9 +72,18 @@ async def test_typed_text_silent_workspaces_and_others_slack_never_train(home, t
     await store_rated(home, tiny_reviews[4:5], lambda _: {}, workspace="silent")
     texts = [review.text for review in tiny_reviews]
     assert [review.text for review in (await gathered()).reviews] == texts[:1]
-    assert {review.text for review in (await gathered("THOME")).reviews} == set(texts[:2])
     (row,) = json_lines(sommelier("export", "--format", "kto"))
     assert (row["completion"], row["label"], row["prompt"][-1]) == (f" {texts[0]}", True, ":")
+    assert {review.text for review in (await gathered("THOME")).reviews} == set(texts[:2])
+
+
+async def test_a_blocked_persons_older_votes_do_not_train(home, tiny_reviews):
+    await store_rated(home, tiny_reviews[:30], in_turn(*"abc" * 5, *["troll"] * 15))
+    assert (await gathered()).liked == 30
+    without = await gathered(access=Access(blocked_users={"troll"}))
+    assert (without.liked, without.voters) == (15, 3)
+    (home / "bot.toml").write_text("[access]\nblocked_users = ['troll']")
+    assert sum(row["up"] for row in json_lines(sommelier("export"))) == 15
 
 
 async def test_csv_is_safe_in_a_spreadsheet(home, tiny_reviews):

@@ -74,7 +74,7 @@ async def test_from_votes_to_a_new_model_and_back_on_discord(home, rate, tiny_mo
         status = await admin(discord, "status")
         assert "user1 (discord 1) started a retrain" in status and "1) rolled back to" in status
         assert discord.messages["1"] == [message]
-    assert query(home, "SELECT spot FROM retrains") == [{"spot": None}]
+    assert query(home, "SELECT destination FROM retrains") == [{"destination": None}]
 
 
 async def test_slack_asks_first_and_a_retrain_can_be_cancelled_or_killed(home, rate, tiny_model):
@@ -96,7 +96,7 @@ async def test_slack_asks_first_and_a_retrain_can_be_cancelled_or_killed(home, r
             assert "developer-policy" in question["blocks"][-1]["elements"][-1]["url"]
             await slack.press(question, "Use Slack votes", "UANNE")
             await eventually(lambda: slack.responses["C1"])
-            assert not query(home, "SELECT 1 FROM deeds")
+            assert not query(home, "SELECT 1 FROM audit_log")
             await slack.press(question, "Use Slack votes", "UADMIN")
             (message,) = await eventually(lambda: slack.messages["C1"])
             await slack.command("cancel", "C1", "UADMIN")
@@ -111,7 +111,7 @@ async def test_slack_asks_first_and_a_retrain_can_be_cancelled_or_killed(home, r
             await slack.command("retrain", "C3", "UADMIN")
             trainer = await trainer_of(bot)
             await eventually(
-                lambda: query(home, "SELECT 1 FROM retrains WHERE spot LIKE '%message%'")
+                lambda: query(home, "SELECT 1 FROM retrains WHERE destination LIKE '%message%'")
             )
             bot.kill()
             await eventually(lambda: has_ended(trainer))

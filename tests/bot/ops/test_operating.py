@@ -63,7 +63,7 @@ async def test_a_running_bot_is_watched_backed_up_and_restored(kind, home, tmp_p
         command = ["pg_restore", "--dbname", url, tmp_path / "copy" / "sommelier.dump"]
         await asyncio.to_thread(subprocess.run, command, check=True)
     assert (tmp_path / "copy" / "people.key").read_text() == (home / "people.key").read_text()
-    await run("run", stdin="+1\nforget-me\nretrain\nstatus\n", **restored)
+    await run("run", stdin="merlot markov\n+1\nforget-me\nretrain\nstatus\n", **restored)
     rows = json_lines(await run("export", **restored))
     assert [(row["up"], row["model"]) for row in rows] == [
         (1, tiny_model.version),

@@ -2,6 +2,7 @@ import asyncio
 import sqlite3
 import tempfile
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -14,19 +15,23 @@ from hypothesis import strategies as st
 from sqlalchemy import create_engine, event
 
 from bot.chat.messages import Command, Post, Reaction, Thumb
+from bot.commands.limits import refusal
 from bot.config import Limits, Settings
+from bot.delivery.jobs import Job
 from bot.store.database import open_database
 from bot.store.models import ActiveModel
 from bot.store.people import Pseudonyms
 from bot.store.queue import Queue
+from bot.store.rated import reviews_with_votes
 from bot.store.schema import metadata
 from bot.store.standings import favourites, tallies_of, wilson
-from bot.store.votes import Votes, reviews_with_votes
+from bot.store.votes import Votes
 from generation.errors import SommelierError
 from generation.request.results import Review
 from generation.request.tasks import make_request
 from tests.support.databases import KINDS, new_database
 
+PEOPLE = Pseudonyms(b"key")
 POST = Post("C1", "1.0")
 REVIEW = Review(
     **{"text": "Ripe.", "variety": "Merlot", "sentiment": "positive", "points": 94, "seed": 1},
@@ -41,6 +46,11 @@ def database_at(url, folder):
 
 def command(key, user="U1", workspace="T1"):
     return Command("slack", key, workspace, "C1", user, "merlot", {"response_url": "secret"})
+
+
+def add(queue, command, request=None, /, **limits):
+    policy = partial(refusal, Limits(**limits))
+    return queue.add(command, [[Job(request or make_request(), "m")]], "review", policy=policy)
 
 
 @pytest.fixture(params=KINDS)
@@ -70,23 +80,23 @@ async def test_a_database_from_the_future_is_refused(database, url, tmp_path):
             pass
 
 
-async def test_an_unfinished_order_comes_back_as_far_as_it_got(database, tmp_path):
-    queue = Queue(database, Pseudonyms(tmp_path), Limits(queue=5))
+async def test_an_unfinished_post_comes_back_as_far_as_it_got(database, tmp_path):
+    queue = Queue(database, PEOPLE)
     request = make_request(
         subject="Merlot", keywords=("tar",), opening="'); DROP TABLE requests; --"
     )
-    fresh, written, done = [(await queue.add(command(key), [request], "m"))[0] for key in "abc"]
+    fresh, written, done = [(await add(queue, command(key), request))[0] for key in "abc"]
     await queue.record_post(written, POST)
-    await queue.record_review(written, REVIEW)
-    await queue.finish(done.id, "delivered")
+    await queue.record_result(written.jobs[0], REVIEW)
+    await queue.finish(done, "delivered")
     first, second = await queue.unfinished("slack")
     assert first == fresh
-    assert (second.request, second.post, second.review) == (request, POST, REVIEW)
+    assert (second.jobs[0].request, second.post, second.jobs[0].result) == (request, POST, REVIEW)
 
 
 async def test_the_queue_is_bounded_even_in_a_rush(database, tmp_path):
-    queue = Queue(database, Pseudonyms(tmp_path), Limits(queue=5))
-    adding = (queue.add(command(str(n), f"U{n}"), [make_request()], "m") for n in range(9))
+    queue = Queue(database, PEOPLE)
+    adding = (add(queue, command(str(n), f"U{n}"), queue=5) for n in range(9))
     refusals = [
         r
         for r in await asyncio.gather(*adding, return_exceptions=True)
@@ -96,12 +106,12 @@ async def test_the_queue_is_bounded_even_in_a_rush(database, tmp_path):
 
 
 async def test_a_full_queue_keeps_room_for_a_workspace_with_nothing_waiting(database, tmp_path):
-    queue = Queue(database, Pseudonyms(tmp_path), Limits(queue=10))
+    queue = Queue(database, PEOPLE)
     for n in range(10):
-        await queue.add(command(str(n), f"U{n}"), [make_request()], "m")
+        await add(queue, command(str(n), f"U{n}"), queue=10)
     with pytest.raises(SommelierError, match="Too many"):
-        await queue.add(command("more"), [make_request()], "m")
-    assert await queue.add(command("other", workspace="T2"), [make_request()], "m")
+        await add(queue, command("more"), queue=10)
+    assert await add(queue, command("other", workspace="T2"), queue=10)
 
 
 async def test_a_database_of_the_first_release_opens_whole(url, tmp_path):
@@ -145,8 +155,8 @@ async def test_a_database_of_the_first_release_opens_whole(url, tmp_path):
         assert [(r["up"], r["down"]) async for r in reviews_with_votes(database)] == [(1, 0)] * 3
         assert await tallies_of(database, ("slack", "T1")) == [("m", "gpt2", 2, 2, 0)]
         assert await favourites(database, "slack", "T1", "C1") == [("Merlot", "Ripe.", 1, 0)]
-        (order,) = await Queue(database, Pseudonyms(tmp_path), None).unfinished("slack")
-        assert (order.review, order.address) == (REVIEW, {"response_url": "u"})
+        (owed,) = await Queue(database, PEOPLE).unfinished("slack")
+        assert (owed.jobs[0].result, owed.address) == (REVIEW, {"response_url": "u"})
         async with database.connect() as connection:
             rank = await connection.exec_driver_sql("SELECT max(rank) FROM standings")
             assert (
@@ -157,13 +167,13 @@ async def test_a_database_of_the_first_release_opens_whole(url, tmp_path):
 
 
 async def test_a_rush_shares_commits_and_each_command_gets_its_own_row(database, tmp_path):
-    queue, commits = Queue(database, Pseudonyms(tmp_path), Limits()), []
+    queue, commits = Queue(database, PEOPLE), []
     event.listen(database.sync_engine, "commit", commits.append)
     keys = [*range(150), 7]
-    orders = await asyncio.gather(
-        *(queue.add(command(str(n), f"U{n}"), [make_request(seed=n)], "m") for n in keys)
+    added = await asyncio.gather(
+        *(add(queue, command(str(n), f"U{n}"), make_request(seed=n)) for n in keys)
     )
-    assert orders == [*([order] for order in await queue.unfinished("slack")), []]
+    assert added == [*([owed] for owed in await queue.unfinished("slack")), []]
     assert len(commits) == 1
 
 
@@ -186,17 +196,16 @@ def test_votes_are_right_whatever_the_order_and_repeats(kind, events, rng):
 
     async def count(folder):
         async with database_at(new_database(kind, folder), folder) as database:
-            people = Pseudonyms(Path(folder))
-            queue, votes = Queue(database, people, None), Votes(database, people)
-            (order,) = await queue.add(command("a"), [make_request()], "m")
+            queue, votes = Queue(database, PEOPLE), Votes(database, PEOPLE)
+            (owed,) = await add(queue, command("a"))
             posted, finished = sorted(rng.randint(0, len(arriving)) for _ in range(2))
             for step, change in enumerate([*arriving, None]):
                 if step == posted:  # some reactions get here before the post is recorded
-                    await queue.record_post(order, POST)
+                    await queue.record_post(owed, POST)
                     await votes.catch_up("slack", POST)
                 if step == finished:
-                    await queue.record_review(order, REVIEW)
-                    await queue.finish(order.id, "delivered")
+                    await queue.record_result(owed.jobs[0], REVIEW)
+                    await queue.finish(owed, "delivered")
                 for post in (POST, Post("C1", "not ours")) if change else ():
                     at, (user, emoji, held) = change
                     thumb = Thumb(user, emoji, int(emoji[:2]))
@@ -227,10 +236,10 @@ async def test_a_new_house_model_replaces_only_an_old_one(database):
 async def test_a_write_waits_out_another_programs_lock(tmp_path):
     url = f"sqlite:///{tmp_path}/sommelier.db?timeout=0"
     async with database_at(url, tmp_path) as database:
-        queue = Queue(database, Pseudonyms(tmp_path), None)
-        (order,) = await queue.add(command("a"), [make_request()], "m")
+        queue = Queue(database, PEOPLE)
+        (owed,) = await add(queue, command("a"))
         with closing(sqlite3.connect(tmp_path / "sommelier.db")) as other:
             other.execute("BEGIN IMMEDIATE")
             event.listen(database.sync_engine, "handle_error", lambda _: other.rollback())
-            await queue.record_review(order, REVIEW)
-        assert (await queue.unfinished("slack"))[0].review == REVIEW
+            await queue.record_result(owed.jobs[0], REVIEW)
+        assert (await queue.unfinished("slack"))[0].jobs[0].result == REVIEW

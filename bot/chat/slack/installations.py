@@ -1,0 +1,172 @@
+"""Where the app is installed, and with which token: the environment's, or one given by OAuth."""
+
+import asyncio
+import hashlib
+import logging
+import time
+from collections.abc import Awaitable, Callable
+from typing import Any, NamedTuple
+
+from slack_bolt.authorization import AuthorizeResult
+from slack_bolt.authorization.async_authorize import AsyncAuthorize
+from slack_sdk.oauth.installation_store import Installation
+from slack_sdk.oauth.installation_store.sqlalchemy import AsyncSQLAlchemyInstallationStore
+from sqlalchemy.ext.asyncio import AsyncEngine
+
+from bot.chat.messages import Unreachable
+from bot.chat.slack.api import PLATFORM, SlackApi
+from bot.ops.logs import describe
+from bot.store.facts import set_fact
+from bot.store.workspaces import slack_teams
+from bot.workspaces.directory import Workspaces
+from generation.errors import SommelierError
+
+log = logging.getLogger(__name__)
+
+_UNINSTALLED = ("account_inactive", "token_revoked")
+_INVALID = "invalid_auth"  # also what every token gets from an address that is not allowed
+_IF_UNINSTALLED = "If the app was uninstalled, run: sommelier forget-workspace slack {}"
+_SECONDS_FRESH = 60
+_CHECKS_AT_ONCE = 20
+
+
+class Identity(NamedTuple):
+    token: str
+    user: str
+    valid_at: float
+    """A time at which the token was known to work."""
+
+
+class _OAuthStore(AsyncSQLAlchemyInstallationStore):
+    def __init__(
+        self, client_id: str, database: AsyncEngine, on_saved: Callable[[str], Awaitable[None]]
+    ) -> None:
+        super().__init__(client_id, database)
+        self._on_saved = on_saved
+
+    async def async_save(self, installation: Installation) -> None:
+        installation.enterprise_id = None  # a team's id is unique, and all that a request keeps
+        installation.user_id = ""  # nobody's id is stored
+        await super().async_save(installation)
+        await self._on_saved(installation.team_id or "")
+
+
+class Installations(AsyncAuthorize):
+    """It stands in for Bolt's own authorizer, which calls Slack before every acknowledgement."""
+
+    def __init__(
+        self, database: AsyncEngine, api: SlackApi, workspaces: Workspaces, client_id: str | None
+    ) -> None:
+        self._database, self._api, self._workspaces = database, api, workspaces
+        self._known: dict[str, Identity] = {}
+        self.oauth = _OAuthStore(client_id, database, self._on_saved) if client_id else None
+        self.home: str | None = None
+        """The workspace that SLACK_BOT_TOKEN belongs to."""
+        self._home_identity: Identity | None = None
+
+    async def open_home(self, token: str) -> None:
+        """Raises SommelierError if Slack refuses the token."""
+        application = hashlib.sha256(token.encode()).hexdigest()
+        try:
+            me = await self._api.check("SLACK_BOT_TOKEN", token)
+        except SommelierError as error:
+            if not (teams := await self._workspaces.installed_as(PLATFORM, application)):
+                raise
+            is_uninstalled = await self._refusal(token) in _UNINSTALLED
+            for team in teams if is_uninstalled else ():
+                await self._erase(team)
+            then = (
+                "The app has been uninstalled, so I have erased that workspace."
+                if is_uninstalled
+                else _IF_UNINSTALLED.format(min(teams))
+            )
+            raise SommelierError(f"{error} {then}") from None
+        self.home, self._home_identity = me["team_id"], Identity(token, me["user_id"], time.time())
+        await set_fact(self._database, "slack home", me["team_id"])
+        await self._workspaces.installed(PLATFORM, application, [me["team_id"]])
+
+    async def identity(self, team: str) -> Identity:
+        # With one token there is no choice to make, and in a shared channel teams' ids vary.
+        if self._home_identity and (team == self.home or not self.oauth):
+            return self._home_identity
+        if team not in self._known:
+            find = self.oauth and self.oauth.async_find_bot
+            if not find or not (bot := await find(enterprise_id=None, team_id=team)):
+                raise Unreachable("the app is not installed in that workspace")
+            self._known[team] = Identity(bot.bot_token, bot.bot_user_id, bot.installed_at)
+        return self._known[team]
+
+    async def __call__(self, *, team_id: str | None, **_: object) -> AuthorizeResult | None:
+        if not (me := await self._identity_if_any(team_id or "")):
+            return None
+        return AuthorizeResult(
+            enterprise_id=None, team_id=team_id, bot_token=me.token, bot_user_id=me.user
+        )
+
+    async def on_uninstalled(self, body: dict[str, Any]) -> None:
+        if await self._still_holds(body):
+            await self._erase(body["team_id"])
+
+    async def on_tokens_revoked(self, body: dict[str, Any]) -> None:
+        """The rest goes with `app_uninstalled`, or else at the next check."""
+        if body["event"]["tokens"].get("bot") and await self._still_holds(body):
+            if self.oauth:
+                await self.oauth.async_delete_all(enterprise_id=None, team_id=body["team_id"])
+            self._known.pop(body["team_id"], None)
+
+    async def check(self) -> None:
+        """Erases the workspaces that have uninstalled the app without our hearing of it."""
+        teams = {self.home} if self.home else set()
+        if self.oauth:
+            with_token = await slack_teams(self._database, self.oauth.client_id) - teams
+            await self._workspaces.installed(PLATFORM, self.oauth.client_id, with_token)
+            teams |= await self._workspaces.installed_as(PLATFORM, self.oauth.client_id)
+        identities = {team: await self._identity_if_any(team) for team in teams}
+        places = asyncio.Semaphore(_CHECKS_AT_ONCE)
+
+        async def ask(identity: Identity | None) -> str | None:
+            async with places:
+                return await self._refusal(identity.token) if identity else _UNINSTALLED[0]
+
+        refusals = await asyncio.gather(*map(ask, identities.values()))
+        for (team, identity), refusal in zip(identities.items(), refusals, strict=True):
+            is_gone = refusal in _UNINSTALLED or (refusal == _INVALID and None in refusals)
+            if is_gone and identity == await self._identity_if_any(team):  # not installed anew
+                await self._erase(team)
+            elif refusal == _INVALID:
+                log.warning("Slack refuses our token. %s", _IF_UNINSTALLED.format(team))
+
+    async def _still_holds(self, body: dict[str, Any]) -> bool:
+        """Whether an event's news is true now. Slack may repeat it for a day, by when the app may
+        have been installed again."""
+        if not (identity := await self._identity_if_any(body["team_id"])):
+            return True
+        if identity.valid_at > body["event_time"] + 1:
+            return False
+        is_fresh = time.time() - body["event_time"] < _SECONDS_FRESH
+        return is_fresh or await self._refusal(identity.token) in (*_UNINSTALLED, _INVALID)
+
+    async def _refusal(self, token: str) -> str | None:
+        """None only if the token works."""
+        try:
+            await self._api.call(token, "auth_test")
+        except Unreachable as error:
+            return str(error)
+        except Exception as error:
+            return describe(error)
+        return None
+
+    async def _identity_if_any(self, team: str) -> Identity | None:
+        try:
+            return await self.identity(team)
+        except Unreachable:
+            return None
+
+    async def _on_saved(self, team: str) -> None:
+        self._known.pop(team, None)
+        if self.oauth and team != self.home:
+            await self._workspaces.installed(PLATFORM, self.oauth.client_id, [team])
+
+    async def _erase(self, team: str) -> None:
+        await self._workspaces.uninstalled(PLATFORM, team)
+        self._known.pop(team, None)

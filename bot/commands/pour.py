@@ -1,0 +1,84 @@
+"""The commands that have the worker write something: a review, a flight, a poem and so on."""
+
+from dataclasses import replace
+
+from bot.chat.messages import Command, Reply
+from bot.commands import review_post
+from bot.commands.presentation import poured
+from bot.commands.services import Services
+from bot.commands.spec import Argument, Call, CommandSpec, Enqueue
+from bot.delivery.jobs import Job
+from generation.errors import SommelierError
+from generation.request.parsing.tasks import take_corpus
+from generation.request.resolved import with_subject
+
+_TAKES = 3
+_REQUEST = Argument("wine", "For example: pinot positive, or help")
+
+
+async def job_for(bot: Services, text: str, command: Command | None = None) -> Job:
+    """Raises SommelierError, with a reply for the asker, if the text is not understood."""
+    models = await bot.parsers.active_models()
+    corpus, text = take_corpus(text, models)
+    parser = await bot.parsers.for_model(models[corpus])
+    return Job(parser.parse(text, command.mood if command else None), models[corpus])
+
+
+async def example(bot: Services, text: str) -> Reply:
+    """A review that nobody asked for, so it is not stored, and has no buttons to vote with."""
+    try:
+        job = await job_for(bot, text)
+        return poured(job.request, await bot.worker.write(job.model, job.request))
+    except SommelierError as error:
+        return Reply(str(error))
+
+
+async def _pour(call: Call) -> Enqueue:
+    """The parser gets the whole text, since it reads a task's name itself."""
+    job = await job_for(call.bot, str(call.command.content), call.command)
+    return Enqueue(review_post.LAYOUT, [[job]])
+
+
+async def _flight(call: Call) -> Enqueue:
+    job = await job_for(call.bot, call.argument, call.command)
+    request = with_subject(job.request, (await call.bot.parsers.for_model(job.model)).lexicon)
+    return Enqueue(review_post.LAYOUT, [[Job(request.again(), job.model)] for _ in range(_TAKES)])
+
+
+def _task(name: str, example: str, summary: str) -> CommandSpec:
+    return CommandSpec(
+        name, _pour, refuse_if_slow=True, summary=summary, examples=[example], argument=_REQUEST
+    )
+
+
+COMMANDS = [
+    CommandSpec(
+        "",
+        _pour,
+        refuse_if_slow=True,
+        summary="Pour a generated wine review",
+        examples=[
+            "pinot positive",
+            "cab sauv awful",
+            "riesling 91 points   (80 to 100, or 1 to 5 stars)",
+            "syrah with pepper, smoked meat",
+            "malbec from Argentina   (or barolo, champagne, red, rosé…)",
+            "chardonnay like Jim Gordon   (help tasters lists them)",
+            'merlot "A fruity merlot, with a smoky"',
+            "zin neutral markov   (or lstm: small writers instead of GPT-2)",
+        ],
+        argument=_REQUEST,
+        buttons=review_post.BUTTONS,
+        layouts=[review_post.LAYOUT],
+    ),
+    _task("poem", "riesling", "a haiku; or: poem riesling couplet"),
+    _task("score", "Ripe cherry and cedar, with a long finish.", "the critic's points"),
+    _task("complete", "Thin and weedy, with", "the rest of the note"),
+    _task("name", "gr", "a new grape's name"),
+    _task("invent", "red", "a new grape, and a note on it"),
+    replace(
+        _task("flight", "barolo", "three takes, to rate one by one"),
+        run=_flight,
+        aliases=["flight of"],
+    ),
+]

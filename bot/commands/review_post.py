@@ -1,0 +1,120 @@
+"""A post that shows one review: how it looks, and what its buttons do."""
+
+from dataclasses import replace
+from functools import partial
+
+from bot.chat.messages import Button, Direction, Reply
+from bot.commands.presentation import poured, title
+from bot.commands.spec import ButtonSpec, Call, Enqueue
+from bot.delivery.jobs import Delivery, Job, Layout
+from bot.store.batching import patiently
+from bot.store.erasure import erase_posts
+from bot.store.intake import GONE
+from bot.store.models import corpus_of
+from bot.store.queue import Served
+from generation.errors import SommelierError
+from generation.request.results import Review
+from generation.request.tasks import InventionRequest, NoteRequest, Request, ScoreRequest
+from generation.wine.corpus import DEFAULT_CORPUS
+
+_STEP = 0.3  # of the scale: about one mood, since a smaller step would not show
+_ONLY_A_REVIEW = "That works only on a review."
+
+
+def _pending(delivery: Delivery, place: int) -> Reply:
+    return Reply(
+        f"Number {place} in the queue…" if place else "Pouring…",
+        title=title(delivery.jobs[0].request),
+        byline=byline(delivery),
+    )
+
+
+def _finished(delivery: Delivery, vote_buttons: bool) -> Reply:
+    (job,) = delivery.jobs
+    assert job.result
+    offered = [_UP, _DOWN] * vote_buttons + _follow_ups(job.request) + [REMOVE]
+    buttons = [(button.label, Button(button.name, job.handle)) for button in offered]
+    return replace(poured(job.request, job.result), byline=byline(delivery), buttons=buttons)
+
+
+def byline(delivery: Delivery) -> str:
+    asker, take = delivery.address.get("asker"), delivery.take
+    return " · ".join(part for part in (asker and f"For {asker}", take and f"Take {take}") if part)
+
+
+def _follow_ups(request: Request) -> list[ButtonSpec]:
+    if isinstance(request, NoteRequest):
+        return [_ANOTHER, _KINDER, _HARSHER]
+    return [] if isinstance(request, ScoreRequest) else [_ANOTHER]
+
+
+async def _pressed(call: Call) -> Served:
+    served = await call.bot.queue.served(call.argument, call.command)
+    if not (served and served.job):
+        raise SommelierError(GONE)
+    return served
+
+
+async def _vote(direction: Direction, call: Call) -> Reply:
+    job, command = (await _pressed(call)).job, call.command
+    if not (job and job.votable):
+        raise SommelierError("That review takes no more votes.")
+    await call.bot.votes.press(command.platform, job.id, command.user, direction)
+    return Reply(f"Noted: {(_UP if direction > 0 else _DOWN).label}")
+
+
+async def _pour_again(direction: int, call: Call) -> Enqueue:
+    """On the same wine, and with a score that is higher, the same or lower."""
+    served, parsers = await _pressed(call), call.bot.parsers
+    assert served.job and served.job.result
+    request, review = served.job.request, served.job.result
+    if (_ANOTHER if not direction else _KINDER) not in _follow_ups(request):
+        raise SommelierError(_ONLY_A_REVIEW)
+    corpus = await corpus_of(call.bot.database, review.model) or DEFAULT_CORPUS
+    model = (await parsers.active_models())[corpus]
+    changes: dict[str, object] = {}
+    if isinstance(review, Review):
+        is_invented = isinstance(request, InventionRequest)
+        changes["subject"] = None if is_invented and not direction else review.variety
+        if direction:
+            scale = (await parsers.for_model(model)).lexicon.scale
+            step = max(1, round(_STEP * (scale.high - scale.low)))
+            points = min(max(review.points + direction * step, scale.low), scale.high)
+            if points == review.points:
+                mood = "kind" if direction > 0 else "harsh"
+                raise SommelierError(f"At {points} points, that is as {mood} as I get.")
+            changes |= {"points": points, "in_stars": scale.is_stars}
+            changes["sentiment"] = scale.sentiment(points)
+            if is_invented:
+                changes["family"] = review.family
+    return Enqueue(LAYOUT, [[Job(request.again(**changes), model)]], source=served)
+
+
+async def _remove(call: Call) -> Reply | None:
+    """A moderator may remove even a message that the database no longer knows."""
+    bot, served = call.bot, await call.bot.queue.served(call.argument, call.command)
+    if not (
+        call.command.user in bot.access.admins
+        or (served and served.asker == call.person)
+        or await call.respond.is_moderator()
+    ):
+        return Reply("Only the person who asked, or an admin, can remove it.")
+    await call.respond.remove()
+    if served:
+        await patiently(bot.database, lambda: erase_posts(bot.database, [served.post]))
+    return None
+
+
+def _again(name: str, direction: int) -> ButtonSpec:
+    run = partial(_pour_again, direction)
+    return ButtonSpec(name, run, refuse_if_slow=True, label=name.title(), typed_as=[name])
+
+
+_UP = ButtonSpec("up", partial(_vote, 1), label="👍", typed_as=["+1", "👍"])
+_DOWN = ButtonSpec("down", partial(_vote, -1), label="👎", typed_as=["-1", "👎"])
+_ANOTHER, _KINDER, _HARSHER = _again("another", 0), _again("kinder", 1), _again("harsher", -1)
+REMOVE = ButtonSpec("remove", _remove, label="Remove")
+"""Its value is the handle of any job in the post, so other layouts can offer it too."""
+
+BUTTONS = [_UP, _DOWN, _ANOTHER, _KINDER, _HARSHER, REMOVE]
+LAYOUT = Layout("review", _pending, _finished)

@@ -1,0 +1,95 @@
+"""How a command or a button is declared, and what its handler is given and gives back."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import TYPE_CHECKING, NamedTuple
+
+from bot.chat.messages import Command, Reply, Responder
+from bot.delivery.jobs import Job, Layout
+from bot.store.queue import Served
+
+if TYPE_CHECKING:
+    from bot.commands.services import Services
+
+
+class Permission(Enum):
+    ANYONE = auto()
+    """Even someone who is blocked, and in any channel."""
+    MEMBER = auto()
+    """Whoever `access.channels` and `access.blocked_users` let in."""
+    ADMIN = auto()
+    """Those who run the bot, and so may change the model that serves everyone."""
+
+
+@dataclass(frozen=True)
+class Call:
+    """One use of a command or a button."""
+
+    command: Command
+    argument: str
+    """What was typed after the command's name, or the button's value."""
+    respond: Responder
+    bot: Services
+
+    @property
+    def person(self) -> str:
+        """The caller's pseudonym."""
+        return self.bot.people.of(self.command.platform, self.command.user)
+
+
+class Enqueue(NamedTuple):
+    """Public posts, each with the jobs that it shows. All are queued, or none."""
+
+    layout: Layout
+    posts: Sequence[Sequence[Job]]
+    source: Served | None = None
+    """The review that these requests were copied from, typed words and all."""
+
+
+type Handler = Callable[[Call], Awaitable[Reply | Enqueue | None]]
+"""A Reply is private, as is a SommelierError's message. None means that it has answered."""
+
+
+class Argument(NamedTuple):
+    """Text that may follow a command's name."""
+
+    name: str
+    description: str
+
+
+@dataclass(frozen=True)
+class _Action:
+    name: str
+    run: Handler
+    permission: Permission = Permission.MEMBER
+    refuse_if_slow: bool = False
+    """For a handler that changes nothing itself, and returns an Enqueue. Any other that is slow
+    carries on, and its answer follows a word to say so."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ButtonSpec(_Action):
+    """Its name is a Button's action. Posted buttons outlive releases, so never change it."""
+
+    label: str = ""
+    typed_as: Sequence[str] = ()
+    """What presses it in the console."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class CommandSpec(_Action):
+    """Its name is the word or words that call it. The one with no name gets all other text."""
+
+    summary: str = ""
+    """For help, and for Discord's list. A command without one is neither listed nor suggested."""
+    examples: Sequence[str] = ()
+    """What help shows after the name, a line for each."""
+    aliases: Sequence[str] = ()
+    argument: Argument | None = None
+    """Without one, the name must stand alone."""
+    buttons: Sequence[ButtonSpec] = ()
+    layouts: Sequence[Layout] = ()
+
+
+type Action = CommandSpec | ButtonSpec

@@ -1,0 +1,40 @@
+"""The audit log: what admins have done. It is the one place where people are named."""
+
+import time
+from typing import NamedTuple
+
+from sqlalchemy import insert, select
+from sqlalchemy.ext.asyncio import AsyncEngine
+
+from bot.store.schema import audit_log
+
+
+class Entry(NamedTuple):
+    created: float
+    who: str
+    what: str
+
+
+async def audit(
+    database: AsyncEngine, who: str, what: str, about: tuple[str, str] | None = None
+) -> None:
+    """`about` is a platform and a workspace, for an action that concerns that workspace alone.
+    Such an entry is erased with it."""
+    row = {"created": time.time(), "who": who, "what": what}
+    async with database.begin() as connection:
+        await connection.execute(insert(audit_log), row | _scope(about))
+
+
+async def latest_entries(
+    database: AsyncEngine, most: int, about: tuple[str, str] | None = None
+) -> list[Entry]:
+    """Newest first: one workspace's, or else those that concern the whole bot."""
+    query = select(*audit_log.c[Entry._fields]).filter_by(**_scope(about))
+    async with database.connect() as connection:
+        rows = await connection.execute(query.order_by(audit_log.c.id.desc()).limit(most))
+        return [Entry(*row) for row in rows]
+
+
+def _scope(about: tuple[str, str] | None) -> dict[str, str | None]:
+    platform, workspace = about or (None, None)
+    return {"platform": platform, "workspace": workspace}

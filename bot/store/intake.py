@@ -1,0 +1,131 @@
+"""Adds commands that arrive together to the queue, in one transaction."""
+
+import time
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from sqlalchemy import func, insert, select
+from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
+
+from bot.chat.messages import Command
+from bot.delivery.jobs import Delivery
+from bot.store.schema import posts, requests, reviews
+
+GONE = "I no longer have that review. Ask for a new one."
+
+type _Key = tuple[str, str]
+
+
+class Load(NamedTuple):
+    """Counts of jobs, at the moment when a command would be added."""
+
+    asked_this_minute: int
+    """By the same person."""
+    waiting_here: int
+    waiting: int
+
+
+type Policy = Callable[[Load], str | None]
+"""Returns a refusal, or None to let the command in."""
+
+
+class Asked(NamedTuple):
+    command: Command
+    deliveries: list[Delivery]
+    source: int | None
+    """The request that these were copied from, which must not have been erased since."""
+    policy: Policy | None
+
+    @property
+    def keys(self) -> list[_Key]:
+        """Each post's platform and key."""
+        takes = ["", *(f"/{take}" for take in range(2, len(self.deliveries) + 1))]
+        return [(self.command.platform, self.command.key + take) for take in takes]
+
+
+async def take_in(database: AsyncEngine, batch: list[Asked]) -> list[list[Delivery] | str]:
+    """For each command: its posts, with their ids; none, if it came before; or its refusal."""
+    async with database.begin() as connection:
+        verdicts = await _admit(connection, batch)
+        accepted = {
+            key: delivery
+            for asked, keys in zip(batch, verdicts, strict=True)
+            if isinstance(keys, list)
+            for key, delivery in zip(keys, asked.deliveries, strict=False)
+        }
+        added = await _insert(connection, accepted) if accepted else {}
+    return [keys if isinstance(keys, str) else [added[key] for key in keys] for keys in verdicts]
+
+
+async def _admit(connection: AsyncConnection, batch: list[Asked]) -> list[list[_Key] | str]:
+    known = select(*posts.c["platform", "key"]).where(
+        posts.c.platform.in_({asked.command.platform for asked in batch}),
+        posts.c.key.in_({asked.command.key for asked in batch}),
+    )
+    seen = set(map(tuple, await connection.execute(known)))
+    lately = select(requests.c.asker).where(
+        requests.c.asker.in_({asked.deliveries[0].asker for asked in batch}),
+        requests.c.created > time.time() - 60,
+    )
+    recent = Counter(await connection.scalars(lately))
+    counting = select(requests.c.workspace, func.count()).filter_by(state="queued")
+    waiting = Counter(dict((await connection.execute(counting.group_by("workspace"))).all()))
+    if erased := {asked.source for asked in batch if asked.source}:
+        erased -= set(
+            await connection.scalars(select(reviews.c.id).where(reviews.c.id.in_(erased)))
+        )
+
+    verdicts: list[list[_Key] | str] = []
+    for asked in batch:
+        asker, workspace = asked.deliveries[0].asker, asked.command.workspace
+        load = Load(recent[asker], waiting[workspace], waiting.total())
+        if asked.keys[0] in seen:
+            verdicts.append([])
+        elif refusal := GONE if asked.source in erased else asked.policy and asked.policy(load):
+            verdicts.append(refusal)
+        else:
+            jobs = sum(len(delivery.jobs) for delivery in asked.deliveries)
+            recent[asker] += jobs
+            waiting[workspace] += jobs
+            seen.add(asked.keys[0])
+            verdicts.append(asked.keys)
+    return verdicts
+
+
+async def _insert(
+    connection: AsyncConnection, wanted: dict[_Key, Delivery]
+) -> dict[_Key, Delivery]:
+    """Rows come back in any order, so their ids are matched up by key and by handle."""
+    where = ("platform", "workspace", "channel")
+    rows = [
+        _fields(delivery, *where, "layout", "take", "address") | {"key": key}
+        for (_, key), delivery in wanted.items()
+    ]
+    added = await connection.execute(
+        insert(posts).returning(*posts.c["platform", "key", "id"]), rows
+    )
+    post_ids = {(row.platform, row.key): row.id for row in added}
+    rows = [
+        _fields(delivery, *where, "asker")
+        | _fields(job, "handle", "model", "typist", "votable")
+        | {"post": post_ids[key], "request": job.request.model_dump()}
+        | {"created": time.time(), "state": "queued"}
+        for key, delivery in wanted.items()
+        for job in delivery.jobs
+    ]
+    added = await connection.execute(insert(requests).returning(*requests.c["handle", "id"]), rows)
+    job_ids = {row.handle: row.id for row in added}
+    return {
+        key: replace(
+            delivery,
+            id=post_ids[key],
+            jobs=[replace(job, id=job_ids[job.handle]) for job in delivery.jobs],
+        )
+        for key, delivery in wanted.items()
+    }
+
+
+def _fields(source: object, *names: str) -> dict[str, Any]:
+    return {name: getattr(source, name) for name in names}

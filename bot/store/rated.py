@@ -1,0 +1,77 @@
+"""Reviews with their votes, for `export` and for retraining."""
+
+from collections.abc import AsyncIterator, Collection, Sequence
+from typing import Any, NamedTuple
+
+from sqlalchemy import Row, func, select
+from sqlalchemy.ext.asyncio import AsyncEngine
+
+from bot.store.schema import activations, reactions, requests, reviews
+from bot.store.standings import votes_where
+
+
+class Vote(NamedTuple):
+    request: int
+    voter: str
+    direction: int
+
+
+async def reviews_with_votes(
+    database: AsyncEngine, ignored: Collection[str] = ()
+) -> AsyncIterator[dict[str, Any]]:
+    """Every review that has not been removed, oldest first, with nothing that names a person or a
+    channel. `ignored` are voters' pseudonyms."""
+    people = votes_where(reactions.c.voter.not_in(ignored))
+    query = (
+        select(
+            reviews,
+            *requests.c["platform", "created", "request"],
+            func.count().filter(people.c.vote > 0).label("up"),
+            func.count().filter(people.c.vote < 0).label("down"),
+        )
+        .select_from(reviews.join(requests).outerjoin(people, people.c.request == reviews.c.id))
+        .where(requests.c.state != "removed")
+        .group_by(reviews.c.id, requests.c.id)
+        .order_by(reviews.c.id)
+    )
+    async with database.connect() as connection:
+        async for row in (await connection.stream(query)).mappings():
+            yield dict(row)
+
+
+async def trainable_reviews(
+    database: AsyncEngine,
+    corpus: str,
+    slack_workspace: str | None,
+    ignored: Collection[str],
+    most: int | None,
+) -> tuple[Sequence[Row[Any]], list[Vote]]:
+    """The latest plain reviews that people could vote on and typed no part of, and the votes. Of
+    Slack's workspaces, only the one named is read. Each review's row also has its `platform`,
+    `workspace`, `created`, and when it was last `voted` on."""
+    other_corpora = select(activations.c.model).where(activations.c.corpus != corpus)
+    shown = (
+        select(requests.c.id)
+        .where(requests.c.state.concat("") == "delivered")  # walks the newest rows, not the index
+        .where(requests.c.typist.concat("").is_(None), requests.c.votable)
+        .where(func.coalesce(requests.c.request["task"].as_string(), "review") == "review")
+        .where(requests.c.model.not_in(other_corpora))
+        .where((requests.c.platform != "slack") | (requests.c.workspace == slack_workspace))
+        .order_by(requests.c.id.desc())
+        .limit(most)
+    )
+    counted = reactions.c.voter.not_in(ignored)
+    last_vote = select(func.max(reactions.c.changed)).where(
+        reactions.c.request == requests.c.id, counted
+    )
+    about = select(
+        reviews,
+        *requests.c["platform", "workspace", "created"],
+        last_vote.scalar_subquery().label("voted"),
+    ).join(requests)
+    async with database.connect() as connection:
+        rows = (await connection.execute(about.where(requests.c.id.in_(shown)))).all()
+        cast = await connection.execute(
+            select(votes_where(reactions.c.request.in_(shown) & counted))
+        )
+    return rows, [Vote(*vote) for vote in cast if vote.vote]

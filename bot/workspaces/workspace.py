@@ -1,0 +1,24 @@
+"""A workspace and its typed settings."""
+
+from dataclasses import dataclass
+
+from pydantic import BaseModel, ConfigDict
+
+
+class WorkspaceSettings(BaseModel):
+    """Stored as JSON, and only where they differ from these defaults, so a new setting is one
+    field here and needs no migration."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    train_on_votes: bool | None = None
+    """In Slack, the operator's answer to whether these votes may train. None until asked."""
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """A Slack workspace, a Discord server, or a direct conversation in Discord."""
+
+    platform: str
+    id: str
+    settings: WorkspaceSettings
