@@ -28,14 +28,19 @@ _SPANS = {
     "Gate: Markov": (0.27, 0.33),
     "Gate: GPT-2": (0.33, 0.97),
 }
+_SECONDS_BETWEEN_REPORTS = 0.25
 
 
 class _Run:
     def __init__(self, folder: Path) -> None:
         self._folder, self._writing = folder, threading.Lock()
+        self._span, self._reported = (0.0, 0.0), 0.0
 
     def report(self, stage: str, share: float, _: str) -> None:
-        start, end = _SPANS[stage]
+        if share and time.monotonic() - self._reported < _SECONDS_BETWEEN_REPORTS:
+            return
+        self._span, self._reported = _SPANS.get(stage, self._span), time.monotonic()
+        start, end = self._span
         with self._writing:
             self._write(RunState(share=start + share * (end - start), remark=stage))
 

@@ -192,11 +192,16 @@ class ModelStore:
         from votes, and did not mark the result.
         """
         version, ancestor = model.version, model
-        with suppress(UnusableModel):  # the earliest ancestors may have been deleted
-            while parent := ancestor.manifest.parent:
-                if ancestor.manifest.from_votes:
-                    version = parent
+        while parent := ancestor.manifest.parent:
+            if ancestor.manifest.from_votes:
+                version = parent
+            if not (self._folder / parent).exists():  # the earliest may have been deleted
+                break
+            try:
                 ancestor = ModelFolder(self._folder / parent)
+                _ = ancestor.manifest
+            except UnusableModel:
+                ancestor = self.open(parent)  # repairs it, or says how
         return model if version == model.version else self.open(version)
 
     def remove_unfinished(self) -> None:

@@ -6,12 +6,10 @@ each file's checksum, kept outside the folder, says what has.
 
 import hashlib
 import json
-import os
 import re
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO
 
 _REQUIRED = (
     *("manifest.json", "lexicon.json", "markov.json", "markov.safetensors"),
@@ -59,9 +57,8 @@ def find_malformed(folder: Path) -> str | None:
     if missing := [name for name in _REQUIRED if not (folder / name).is_file()]:
         return f"{folder / missing[0]} is missing."
     for path in files_in(folder):
-        with path.open("rb") as file:
-            if not path.name.startswith(".") and not _is_well_formed(file, path.suffix):
-                return f"{path} is damaged."
+        if not path.name.startswith(".") and not is_well_formed(path):
+            return f"{path} is damaged."
     return None
 
 
@@ -81,20 +78,22 @@ def _checksum(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _is_well_formed(file: BinaryIO, suffix: str) -> bool:
-    size = os.fstat(file.fileno()).st_size
+def is_well_formed(path: Path) -> bool:
+    """Of a safetensors file, only the header is read."""
+    size = path.stat().st_size
     try:
-        match suffix:
-            case ".json":
-                return isinstance(json.load(file), dict)
-            case ".jsonl":
-                return bool([json.loads(line) for line in file if line.strip()])
-            case ".safetensors":  # the header's length, the header, and then the tensors
-                length = int.from_bytes(file.read(8), "little")
-                header = json.loads(file.read(min(length, size)))
-                header.pop("__metadata__", None)
-                end: int = max(tensor["data_offsets"][1] for tensor in header.values())
-                return size == 8 + length + end
+        with path.open("rb") as file:
+            match path.suffix:
+                case ".json":
+                    return isinstance(json.load(file), dict)
+                case ".jsonl":
+                    return bool([json.loads(line) for line in file if line.strip()])
+                case ".safetensors":  # the header's length, the header, and then the tensors
+                    length = int.from_bytes(file.read(8), "little")
+                    header = json.loads(file.read(min(length, size)))
+                    header.pop("__metadata__", None)
+                    end: int = max(tensor["data_offsets"][1] for tensor in header.values())
+                    return size == 8 + length + end
     except ValueError, LookupError, TypeError, AttributeError:
         return False
     return True

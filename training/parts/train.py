@@ -95,6 +95,6 @@ def _split(
         training, held_back = split(rows, percent=15)
     if held_back.empty:
         raise SommelierError("Training needs more rows: none of these is among those held back.")
-    if not plan.author:  # so that a few rows cannot replace what many have taught
+    if not plan.author:  # so that a few rows cannot replace what was learned from many
         held_back = fluency_texts(held_back, active).head(1000)
     return training, held_back

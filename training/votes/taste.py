@@ -18,7 +18,7 @@ from generation.text.words import FUNCTION_WORDS, words
 
 _FOLDS = 5
 _CHANCE = 0.003  # folds share rows, so votes at random pass about one time in fifty
-_CHANCE_WITHOUT_THE_BUSIEST = 0.05
+_CHANCE_WITHOUT_THE_BUSIEST = 0.01
 _LEAST_MATCHED = 0.1  # a mood with nothing on the other side still counts for a little
 _MOST_NAMED = 6
 _CIRCUMSTANCES = ("sentiment", "family", "engine")
@@ -115,7 +115,7 @@ def agreement(predicted: ArrayLike, rows: pd.DataFrame) -> float:
 
 
 def _ranking(predicted: ArrayLike, liked: ArrayLike) -> tuple[float, float]:
-    """The area under the ROC curve, and the chance of so much by luck."""
+    """The area under the ROC curve, and its one-sided p-value."""
     scores, chosen = np.asarray(predicted), np.asarray(liked)
     if chosen.all() or not chosen.any() or not np.ptp(scores):
         return 0.5, 1.0

@@ -5,6 +5,7 @@ from pathlib import Path
 from huggingface_hub import snapshot_download, try_to_load_from_cache
 from tokenizers import Tokenizer
 
+from generation.artifacts.integrity import is_well_formed
 from generation.errors import SommelierError
 
 _FILES = ["config.json", "tokenizer.json", "model.safetensors"]
@@ -17,13 +18,17 @@ def fetch_base(name: str) -> Path:
         try:
             cached = [try_to_load_from_cache(name, file) for file in _FILES]
             if all(isinstance(path, str) for path in cached):
-                return Path(str(cached[0])).parent
-            folder = Path(snapshot_download(name, allow_patterns=_FILES))
+                folder = Path(str(cached[0])).parent
+            else:
+                folder = Path(snapshot_download(name, allow_patterns=_FILES))
         except Exception as error:  # the hub client raises from several unrelated families
             reason = str(error).partition("\n")[0]
             raise SommelierError(f"Cannot download {name}: {reason}") from error
     if missing := [file for file in _FILES if not (folder / file).exists()]:
         raise SommelierError(f"{name} is not a GPT-2 model: it lacks {', '.join(missing)}.")
+    if damaged := [folder / file for file in _FILES if not is_well_formed(folder / file)]:
+        remedy = "Put it back" if Path(name).is_dir() else "Delete it, to have it downloaded again"
+        raise SommelierError(f"{damaged[0].resolve()} is damaged. {remedy}.")
     return folder
 
 

@@ -34,6 +34,16 @@ async def test_the_worker_serves_any_version_by_name(connect, tiny_model):
         await client.write("wine-0", make_request())
 
 
+async def test_a_file_damaged_under_a_running_worker_is_named(connect, home, tiny_model):
+    client, chain = connect("right"), home / "models" / tiny_model.version / "markov.safetensors"
+    with pytest.raises(SommelierError, match="has not been trained"):  # the model is now loaded
+        await client.write(tiny_model.version, make_request(engine="lstm"))
+    chain.write_bytes(chain.read_bytes()[:100])
+    with pytest.raises(SommelierError, match=f"{chain} is damaged"):
+        await client.write(tiny_model.version, make_request(engine="markov"))
+    assert f"{chain} is damaged" in (await client.models())[tiny_model.version]
+
+
 async def test_a_wrong_token_gets_nothing(connect):
     with pytest.raises(SommelierError, match="refused the token"):
         await connect("wrong").house_model()

@@ -10,8 +10,9 @@ from filelock import FileLock
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from generation.artifacts.folder import MANIFEST, Manifest, ModelStore, UnusableModel
+from generation.artifacts.folder import MANIFEST, Manifest, ModelFolder, ModelStore, UnusableModel
 from generation.artifacts.integrity import files_in
+from generation.engines.gpt2.base import fetch_base
 from generation.errors import SommelierError
 
 
@@ -89,6 +90,26 @@ def test_a_damaged_package_does_not_become_a_new_house_model(tmp_path, tiny_mode
     os.truncate(packaged / "markov.safetensors", 100)
     with pytest.raises(SommelierError, match=r"markov\.safetensors is damaged\. Install"):
         _ = ModelStore(tmp_path / "models", packaged).house
+
+
+@pytest.mark.parametrize("name", ["config.json", "tokenizer.json", "model.safetensors"])
+def test_a_truncated_file_of_gpt2_itself_is_named(tiny_base, tmp_path, name):
+    base = shutil.copytree(tiny_base, tmp_path / "base")
+    os.truncate(base / name, (base / name).stat().st_size // 2)
+    with pytest.raises(SommelierError, match=f"{name} is damaged. Put it back"):
+        fetch_base(str(base))
+
+
+def test_a_damaged_ancestor_cannot_hide_its_votes(store, model, tmp_path):
+    for name, from_votes in ("voted", True), ("trained on", False):
+        draft = ModelFolder(shutil.copytree(model.path, tmp_path / name))
+        lineage = {"parent": model.version, "from_votes": from_votes}
+        draft.save_manifest(model.manifest.model_copy(update=lineage))
+        parent, model = model, store.add(draft.path, "wine")
+    assert store.before_votes(model).version == parent.manifest.parent
+    (parent.path / MANIFEST).write_text("{")
+    with pytest.raises(UnusableModel, match=str(parent.path / MANIFEST)):
+        store.before_votes(model)
 
 
 def test_a_newer_model_is_listed_and_is_not_damage(store, model, tmp_path):

@@ -1,3 +1,4 @@
+import filecmp
 import random
 from dataclasses import replace
 
@@ -97,6 +98,18 @@ def test_a_small_corpus_keeps_the_parents_lexicon_and_a_ruined_model_is_stopped(
     assert ruined.manifest.parent == tiny_model.version
     verdict = gate(ruined, tiny_model, split(few)[1], quiet)
     assert not verdict.passed and "loss" in verdict.reason
+
+
+def test_a_corpus_of_one_mood_does_not_blind_the_judge(tiny_model, corpus, tmp_path, monkeypatch):
+    monkeypatch.setattr("training.finetune.train.ROWS_NEEDED", 20)
+
+    def keeps_the_judge(rows):
+        recipe = Recipe("wine", WINE, Schedule(passes=0.01), tiny_model)
+        model = train(rows, recipe, ModelStore(tmp_path), tmp_path / "runs", quiet)
+        return filecmp.cmp(*(m.path / "judge.safetensors" for m in (model, tiny_model)), False)
+
+    assert keeps_the_judge(corpus.query("86 <= score <= 89").head(60))
+    assert not keeps_the_judge(corpus.head(450))
 
 
 def test_a_grape_with_no_telling_name_joins_the_family_that_it_tastes_like(rows):

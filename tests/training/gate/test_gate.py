@@ -1,7 +1,6 @@
 """How the gate tells a real loss of mood accuracy from luck, on scores like the house judge's."""
 
 import shutil
-from collections import Counter
 
 import numpy as np
 import pandas as pd
@@ -66,8 +65,9 @@ def sequence(scale, seed, kinder=0.0, scatter=SCATTER, unanswered=0.0):
     ],
 )
 def test_passes_in_a_hundred_tries_and_their_cost(house, change, least, most, batches):
-    outcomes, taken = zip(*(sequence(house.lexicon.scale, n, **change) for n in range(100)))  # noqa: B905
-    print(Counter(outcomes), 144 * np.mean(taken))
+    outcomes, taken = zip(
+        *(sequence(house.lexicon.scale, n, **change) for n in range(100)), strict=True
+    )
     assert least <= outcomes.count("held") <= most
     assert np.mean(taken) <= batches
 

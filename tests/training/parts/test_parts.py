@@ -1,8 +1,10 @@
+import shutil
+
 import pandas as pd
 import pytest
 import torch
 
-from generation.artifacts.folder import ModelStore
+from generation.artifacts.folder import ModelFolder, ModelStore
 from generation.engines.chars.network import CharNet
 from generation.engines.critic.critic import Critic
 from generation.engines.gpt2.base import fetch_base
@@ -12,6 +14,7 @@ from generation.writer.writer import Writer
 from training.core.examples import Example
 from training.core.loop import Objective, Schedule, fit
 from training.data.presets import WINE
+from training.gate.retention import probes
 from training.parts.baselines import compare_critics
 from training.parts.context import Plan
 from training.parts.embeddings import from_glove, from_gpt2
@@ -63,6 +66,46 @@ def test_a_critic_is_trained_and_set_against_its_baselines(teach, tiny_model, co
 
 def test_thirty_rows_do_not_replace_the_house_critic(teach, house, corpus):
     assert not teach(house, corpus.head(30), "critic", passes=1)[1].passed
+
+
+def test_notes_all_of_one_score_do_not_replace_the_house_critic(teach, house, corpus):
+    ruined, verdict = teach(house, corpus.head(450).assign(score=90), "critic", passes=0.1)
+    assert ruined.manifest.metrics["critic_error"] < 0.5  # it is right about the new notes
+    assert not verdict.passed and "on the old model's negative reviews" in verdict.reason
+
+
+def test_a_model_with_no_synthetic_reviews_writes_some_to_be_tested_on(tiny_model, tmp_path):
+    bare = shutil.copytree(tiny_model.path, tmp_path / "bare", ignore=lambda *_: ["starters.jsonl"])
+    samples = probes(ModelFolder(bare))
+    assert [len(rows) for rows in samples.values()] == [150] * 3
+    assert samples["the old model's negative reviews"]["score"].max() <= 83
+
+
+@pytest.mark.parametrize("name", ["lstm", "names"])
+def test_a_character_network_that_forgets_what_it_wrote_is_stopped(
+    teach, house, corpus, name, monkeypatch
+):
+    monkeypatch.setattr("training.parts.train._MOST_EXTRA_ERROR", 100)
+    monkeypatch.setattr("training.gate.retention._PROBES_FOR_A_MOOD", 8)
+    monkeypatch.setattr("training.parts.train.fluency_texts", lambda held_back, _: held_back)
+    verdict = teach(house, corpus.head(60), name, passes=1, fresh=True)[1]
+    assert not verdict.passed and "loss on the old model's" in verdict.reason
+
+
+def test_an_lstm_that_reads_well_still_has_to_keep_the_mood(teach, house, corpus, monkeypatch):
+    monkeypatch.setattr("training.gate.retention._PROBES_FOR_A_MOOD", 8)
+    monkeypatch.setattr("training.parts.train.fluency_texts", lambda held_back, _: held_back)
+    monkeypatch.setattr("training.gate.writing._BATCH", 4)
+    monkeypatch.setattr("training.gate.writing.MOST_BATCHES", 1)
+    verdict = teach(house, corpus.head(60), "lstm", passes=0.1)[1]
+    assert not verdict.passed and "mood accuracy" in verdict.reason
+
+
+def test_a_damaged_checkpoint_is_named(tmp_path):
+    (tmp_path / "checkpoint").write_bytes(b"cut sho")
+    objective = Objective({"w": torch.zeros(1, requires_grad=True)}, list, sum, 1e-3)
+    with pytest.raises(SommelierError, match=r"checkpoint is damaged\. Delete it"):
+        fit(objective, Schedule(), tmp_path / "checkpoint", "", quiet)
 
 
 def test_an_lstm_learns_one_author_from_nothing_without_grapes(teach, tiny_model, corpus):

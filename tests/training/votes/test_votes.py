@@ -6,6 +6,7 @@ import shutil
 
 import pandas as pd
 import pytest
+from safetensors.torch import load_file, save_file
 
 from generation.artifacts.folder import MANIFEST, ModelFolder, ModelStore
 from generation.artifacts.taste import Taste
@@ -16,7 +17,7 @@ from generation.options import Options
 from generation.request.feedback import Feedback, Rated
 from generation.request.tasks import make_request
 from generation.writer.writer import Writer
-from training.gate.decision import gate
+from training.gate.decision import Verdict, gate
 from training.votes import tone_offset
 from training.votes.retrain import retrain
 from training.votes.taste import fit_taste, in_words, mood_matched, reason_to_doubt, with_favourites
@@ -73,6 +74,33 @@ def test_both_engines_learn_a_taste_and_a_second_round_starts_afresh(
     assert "already predicts" in learn(learned, lambda review: likes(review.text), "same").remark
     second = learn(learned, lambda review: "cedar" in review.text, "second")
     assert model_store.open(second.model).manifest.parent == start.version
+    only_first = [r.text for r in tiny_reviews if likes(r.text) and "cedar" not in r.text]
+    remembered = [CopyFilter.load(m.path) for m in (start, model_store.open(second.model))]
+    assert len({sum(map(copies.copies, only_first)) for copies in remembered}) == 1
+
+
+def test_a_retrain_unlearns_votes_that_release_0_2_trained_in(
+    tiny_model, tiny_reviews, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("training.votes.retrain.kto", lambda *_: 0)
+    monkeypatch.setattr("training.votes.retrain.gate", lambda *_: Verdict(True, "fine"))
+    model_store, weights = ModelStore(tmp_path / "models"), "adapter/adapter_model.safetensors"
+    model = clean = model_store.add(tiny_model.path, "wine")
+    for name, from_votes in ("retrained", True), ("trained on", False):
+        draft = ModelFolder(shutil.copytree(model.path, tmp_path / name))
+        save_file(
+            {n: 2 * w for n, w in load_file(model.path / weights).items()}, draft.path / weights
+        )
+        lineage = {"parent": model.version, "from_votes": from_votes}
+        draft.save_manifest(model.manifest.model_copy(update=lineage))
+        model = model_store.add(draft.path, "wine")
+
+    feedback = Feedback(model=model.version, reviews=rated(tiny_reviews, lambda r: likes(r.text)))
+    run = retrain(feedback, model_store, pd.DataFrame(), Options(), tmp_path, lambda *_: None)
+    assert f"began again from {clean.version}" in run.remark
+    learned = model_store.open(run.model)
+    assert (learned.path / weights).read_bytes() == (clean.path / weights).read_bytes()
+    assert model_store.before_votes(learned).version == clean.version
 
 
 def test_random_votes_are_doubted(tiny_reviews):
@@ -94,8 +122,8 @@ def test_one_persons_pattern_is_doubted(tiny_reviews):
         alone = rows.assign(votes_of_the_rest=[float(rng.random() < 0.2) for _ in tiny_reviews])
         return reason_to_doubt(alone, Taste()) or ""
 
-    # Others who vote at random agree with them by luck one time in twenty.
-    assert sum("one person" in among_the_indifferent(seed) for seed in range(20)) >= 16
+    # Others who vote at random agree with them by luck one time in a hundred.
+    assert sum("one person" in among_the_indifferent(seed) for seed in range(20)) >= 18
 
 
 def test_liking_harsh_reviews_is_not_a_taste_for_harsh_words(tiny_reviews):
