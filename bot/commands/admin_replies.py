@@ -32,6 +32,8 @@ def result(retrain: Retrain) -> Reply:
     body = f"{retrain.parent} stays active: {reason}."
     if retrain.state == "promoted":
         body = f"{retrain.model} is now active: {reason}. To go back: rollback"
+    elif retrain.model:  # it passed the gate, but someone switched models meanwhile
+        body = f"{retrain.model} was not activated: {reason}"
     return Reply(body, title=f"Retrain {retrain.state}")
 
 

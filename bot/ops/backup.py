@@ -1,5 +1,6 @@
 """A consistent copy of what is stored, laid out as a home folder, taken while the bot runs."""
 
+import asyncio
 import os
 import shutil
 import sqlite3
@@ -12,6 +13,7 @@ from sqlalchemy import URL
 from bot.config import Settings
 from bot.ops.damage import damaged_files
 from bot.ops.leftovers import backup_draft
+from bot.store.check import check_database
 from bot.store.database import database_url
 from generation.artifacts.writes import writing_to
 from generation.errors import SommelierError
@@ -28,11 +30,17 @@ def back_up(settings: Settings, target: Path) -> list[str]:
         for f in (settings.home / "models", settings.corpus_folder)
     ):
         raise SommelierError("A backup cannot go inside a folder that it copies.")
-    if damage := damaged_files(settings):
+    damage = damaged_files(settings)
+    try:
+        asyncio.run(check_database(settings))
+    except SommelierError as error:
+        damage.append(str(error))
+    if damage:
         raise SommelierError(f"No backup was made. {' '.join(damage)}")
     with writing_to(target), backup_draft(target, settings.home) as copy:
         # The database first: models never change or go, so all that it names are still there.
-        _copy_database(database_url(settings), copy)
+        if has_database := not _is_only_a_worker(settings):
+            _copy_database(database_url(settings), copy)
         for name in ("people.key", "bot.toml", "models", "corpora"):
             if (source := settings.home / name).is_dir():
                 shutil.copytree(source, copy / name, ignore=_UNFINISHED)
@@ -42,7 +50,13 @@ def back_up(settings: Settings, target: Path) -> list[str]:
         "tokens in the environment or .env, and any bot.toml outside the home folder",
         "checkpoints of unfinished training, and GPT-2 itself, which is downloaded again",
         *["the models and corpora of the worker at worker.url"] * bool(settings.worker.url),
+        *["the database, since this home folder has none"] * (not has_database),
     ]
+
+
+def _is_only_a_worker(settings: Settings) -> bool:
+    has_a_bot = any((settings.home / name).exists() for name in ("sommelier.db", "people.key"))
+    return bool(settings.model_store.versions()) and not (has_a_bot or settings.database.url)
 
 
 def _copy_database(url: URL, folder: Path) -> None:
@@ -53,7 +67,10 @@ def _copy_database(url: URL, folder: Path) -> None:
             try:
                 live.execute("VACUUM INTO ?", [str(folder / "sommelier.db")])
             except sqlite3.Error as error:
-                raise SommelierError(f"Cannot copy the database: {error}") from None
+                raise SommelierError(
+                    f"Cannot copy {url.database} to {folder.parent}: {error}. "
+                    "Check the free space there, and try again."
+                ) from None
         return
     # Other users of the machine can read a command's arguments.
     address = url._replace(drivername="postgresql", password=None).render_as_string()

@@ -5,13 +5,12 @@ import stat
 from collections.abc import AsyncIterator, Callable
 from typing import NamedTuple
 
-from sqlalchemy import text
-
 from bot.config import Settings
 from bot.learning.registry import ModelRegistry
 from bot.ops.damage import damaged_files
 from bot.ops.logs import describe
-from bot.store.database import is_sqlite, open_database
+from bot.store.check import check_database
+from bot.store.database import open_database
 from bot.worker.local import connect_worker
 from generation.errors import SommelierError
 from generation.request.tasks import ReviewRequest
@@ -43,7 +42,8 @@ async def examine(settings: Settings) -> bool:
     findings: list[Finding] = []
     for name, (check, remedy) in checks.items():
         async for finding in _survive(check, settings, remedy):
-            if finding in findings:  # a worker on this machine sees the same damage
+            # The worker's check meets the same damaged database and models again.
+            if any(known.remedy and finding.seen.startswith(known.seen) for known in findings):
                 continue
             print(f"{'✗' if finding.remedy else '✓'} {name}: {finding.seen}", flush=True)
             if finding.remedy:
@@ -72,11 +72,12 @@ async def _home(settings: Settings) -> AsyncIterator[Finding]:
 
 
 async def _database(settings: Settings) -> AsyncIterator[Finding]:
-    async with open_database(settings) as database, database.connect() as connection:
-        check = "PRAGMA quick_check(1)" if is_sqlite(database) else "SELECT 'ok'"
-        if (verdict := await connection.scalar(text(check))) != "ok":
-            raise SommelierError(f"It is damaged: {verdict}")
-    yield Finding("sound, and up to date.")
+    try:
+        await check_database(settings)
+        async with open_database(settings):
+            yield Finding("sound, and up to date.")
+    except SommelierError as error:
+        yield _from_line(str(error), "Check database.url.")
 
 
 async def _files(settings: Settings) -> AsyncIterator[Finding]:
@@ -86,10 +87,10 @@ async def _files(settings: Settings) -> AsyncIterator[Finding]:
         yield Finding("the models and corpora here are sound.")
 
 
-def _from_line(line: str) -> Finding:
-    """Of an error whose last sentence is the remedy."""
-    fault, _, remedy = line.rpartition(". ")
-    return Finding(f"{fault}.", remedy) if fault else Finding(line, "Run: sommelier models")
+def _from_line(line: str, otherwise: str = "Run: sommelier models") -> Finding:
+    """Of an error whose first sentence is the fault, and whose others are the remedy."""
+    fault, _, remedy = line.partition(". ")
+    return Finding(f"{fault}.", remedy) if remedy else Finding(line, otherwise)
 
 
 async def _worker(settings: Settings) -> AsyncIterator[Finding]:

@@ -118,7 +118,7 @@ async def test_slack_asks_first_and_a_retrain_can_be_cancelled_or_killed(home, r
         async with running_bot(home, slack):
             (message,) = slack.messages["C3"]
             await eventually(lambda: f"{tiny_model.version} stays active" in message["text"])
-    assert not list((home / "runs").rglob("lesson.json"))
+    assert not list((home / "runs").rglob("feedback.json"))
 
 
 async def test_the_schedule_retrains_by_itself_and_rejects_random_votes(home, tiny_reviews):

@@ -27,7 +27,7 @@ async def test_each_fault_comes_with_its_remedy(home):
         discord.endpoint_url = "https://a.invalid"
         said = await doctor(False, slack, discord, SLACK_APP_TOKEN="wrong")
     for remedy in (
-        *("chmod 600", "Cannot open the database", "lacks the scopes chat:write, channels:join"),
+        *("chmod 600", "sommelier.db is damaged", "lacks the scopes chat:write, channels:join"),
         *("Remove it under OAuth", "refused SLACK_APP_TOKEN", "Endpoint URL", "Invite it: https"),
     ):
         assert remedy in said

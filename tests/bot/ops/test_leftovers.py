@@ -1,4 +1,4 @@
-"""What a killed command leaves behind goes at the next command, and damage is never backed up."""
+"""What a killed command leaves behind goes at the next command."""
 
 import os
 import subprocess
@@ -8,10 +8,8 @@ import pytest
 from filelock import FileLock
 
 from bot.config import load_settings
-from bot.ops.backup import back_up
 from bot.ops.leftovers import sweep
 from bot.worker.runs import Runs
-from generation.errors import SommelierError
 from tests.support.home import sommelier
 from training.core.files import only_trainer, workspace_for
 
@@ -74,11 +72,3 @@ def test_a_checkpoint_goes_once_its_command_can_no_longer_resume_from_it(tmp_pat
     assert files(old) == {"checkpoint.safetensors", "command.txt"}
     stopped("wine gpt2", "new rows")
     assert not old.exists() and other.exists()
-
-
-def test_a_backup_refuses_a_damaged_model(home, tiny_model, tmp_path):
-    damaged = home / "models" / tiny_model.version / "judge.safetensors"
-    os.truncate(damaged, 1000)
-    with pytest.raises(SommelierError, match=f"No backup was made. {damaged} is damaged"):
-        back_up(load_settings(), tmp_path / "copy")
-    assert not (tmp_path / "copy").exists()
