@@ -51,7 +51,7 @@ def fetch(
 
     settings = settings_for(context, config)
     with source.fetched(
-        url or source.KAGGLE, sha256 or source.SHA256, settings.home / ".download", ProgressBars()
+        url or source.KAGGLE, sha256 or source.SHA256, settings.home, ProgressBars()
     ) as table:
         _add(settings, DEFAULT_CORPUS, [table], WINE, replace=False)
 

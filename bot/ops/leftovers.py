@@ -12,6 +12,7 @@ from bot.config import Settings
 from bot.worker.runs import Runs
 from training.core.files import sweep_workspaces
 from training.data.corpus import Corpora
+from training.data.fetch import sweep_download
 
 _LOCK, _LINK_TO_DRAFT, _DRAFT_PREFIX = "backup.lock", "backup.unfinished", ".sommelier-backup-"
 
@@ -20,6 +21,7 @@ def sweep(settings: Settings) -> None:
     for remove in (
         settings.model_store.remove_unfinished,
         Corpora(settings.corpus_folder).sweep,
+        lambda: sweep_download(settings.home),
         Runs(settings).sweep,
         lambda: sweep_workspaces(settings.runs),
         lambda: _remove_unfinished_backup(settings.home),

@@ -1,15 +1,15 @@
 """Downloads the full wine set, and makes sure that it is the file that it should be."""
 
+import hashlib
 import shutil
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-import pooch
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from generation.errors import SommelierError
 from training.core.progress import Progress
@@ -17,25 +17,34 @@ from training.core.progress import Progress
 KAGGLE = "https://www.kaggle.com/api/v1/datasets/download/zynicide/wine-reviews"
 SHA256 = "52af2643c8ac29f010f0cc629dfbdda1c74aa0f332d11762af9ef3de4e567ac9"
 _MEMBER = "winemag-data-130k-v2.csv"
+_SCRATCH, _LOCK = ".download", "download.lock"
 _LARGEST = 500_000_000
 
 
 @contextmanager
-def fetched(url: str, sha256: str, scratch: Path, progress: Progress) -> Iterator[Path]:
-    """The address may give the table, or a zip archive with the table in it. `scratch` is removed
-    afterwards, along with whatever a killed download left in it."""
-    with FileLock(scratch.with_name(f"{scratch.name}.lock")):
-        scratch.mkdir(exist_ok=True)
+def fetched(url: str, sha256: str, home: Path, progress: Progress) -> Iterator[Path]:
+    """The address may give the table, or a zip archive with the table in it."""
+    with FileLock(home / _LOCK):
+        (scratch := home / _SCRATCH).mkdir(exist_ok=True)
         try:
-            table = _download(url, scratch, progress)
-            if (found := pooch.file_hash(str(table))) != sha256.lower():
-                raise SommelierError(f"That is not the expected file: its SHA-256 is {found}.")
+            with (table := _download(url, scratch, progress)).open("rb") as file:
+                if (found := hashlib.file_digest(file, "sha256").hexdigest()) != sha256.lower():
+                    raise SommelierError(f"That is not the expected file: its SHA-256 is {found}.")
             yield table
         finally:
             shutil.rmtree(scratch)
 
 
+def sweep_download(home: Path) -> None:
+    """Removes what a killed download left."""
+    if (home / _SCRATCH).exists():
+        with suppress(Timeout), FileLock(home / _LOCK, blocking=False):
+            shutil.rmtree(home / _SCRATCH)
+
+
 def _download(url: str, scratch: Path, progress: Progress) -> Path:
+    import pooch  # An install of the bot alone lacks it, and still sweeps.
+
     download, table = scratch / "download", scratch / _MEMBER
     try:
         if url.startswith("file:"):

@@ -51,7 +51,9 @@ def workbook(file: IO[bytes]) -> Records:
 def parquet(file: IO[bytes]) -> Records:
     from pyarrow.parquet import ParquetFile
 
-    table = ParquetFile(file, thrift_container_size_limit=_LONGEST_THRIFT_LIST, buffer_size=2**20)
+    table = ParquetFile(
+        file, thrift_container_size_limit=_LONGEST_THRIFT_LIST, buffer_size=2**20, pre_buffer=False
+    )
     layout = table.metadata
     check_columns(layout.num_columns)
     chunks = (
