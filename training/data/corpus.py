@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _ROWS, _PRESET = ".jsonl.gz", ".preset.json"
+_GZIP_FORMAT = 16 + zlib.MAX_WBITS
 _NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,39}")
 
 
@@ -102,9 +103,7 @@ class Corpora:
                 )
             merge.offer(source.rows())
             with replacing(self._path(name, _PRESET)) as preset_draft, replacing(path) as draft:
-                with gzip.open(draft, "wt", compresslevel=3) as file:
-                    rows = merge.onto(self._rows(name) if grows else [])
-                    file.writelines(f"{row}\n" for row in rows)
+                _write_rows(merge.onto(self._rows(name) if grows else []), draft)
                 preset_draft.write_text(preset.model_dump_json(indent=2), encoding="utf-8")
         skipped = source.skipped + merge.skipped
         return Imported(
@@ -191,6 +190,14 @@ class Corpora:
         if not _NAME.fullmatch(name):
             raise SommelierError("A corpus name is up to 40 lower-case letters, digits, - or _.")
         return self.folder / f"{name}{suffix}"
+
+
+def _write_rows(rows: Iterable[str], path: Path) -> None:
+    """Not through `gzip.open`, which prints a traceback of its own after a failed write."""
+    packer = zlib.compressobj(level=3, wbits=_GZIP_FORMAT)
+    with path.open("wb") as file:
+        file.writelines(packer.compress(f"{row}\n".encode()) for row in rows)
+        file.write(packer.flush())
 
 
 def _adding_to(name: str) -> str:
