@@ -13,8 +13,8 @@ from transformers import pipeline
 
 from bot.cli.shared import active_model, print_rows
 from bot.config import load_settings
-from generation.guards.checks import missing_keywords
 from generation.request.tasks import ReviewRequest
+from generation.text.mentions import missing_keywords
 from generation.writer.writer import Writer
 from training.evaluation.judge import Judge, obeys
 from training.evaluation.samples import write_all

@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from bot.cli import data, erase, export, measure, models, reviews, serve, train
+from bot.cli import data, erase, export, measure, models, reviews, serve, train, wine
 from bot.cli.shared import Config
 from generation.errors import SommelierError
 
@@ -20,6 +20,7 @@ app = typer.Typer(
 for commands in (serve, reviews, export, erase, train, models, measure):
     app.add_typer(commands.app)
 app.add_typer(data.app, name="data")
+app.add_typer(wine.app, name="wine")
 
 
 @app.callback()

@@ -67,7 +67,7 @@ def _print_reviews(
 ) -> bool:
     """Returns whether any failed."""
     from bot.chat.terminal import show
-    from bot.commands.presentation import poured
+    from bot.commands.presentation import as_record, poured
 
     futures = {
         corpus: writer_for(corpus).pour(
@@ -90,8 +90,7 @@ def _print_reviews(
             failed = _report(error, as_json)
         else:
             if as_json:
-                hidden = ["options", "resolved", *["notice"] * (not review.notice)]
-                print_json({k: v for k, v in review.record().items() if k not in hidden})
+                print_json(as_record(request, review))
             else:
                 reply = poured(request, review)
                 show(replace(reply, footer=f"{reply.footer} · seed {review.seed}"))

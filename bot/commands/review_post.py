@@ -14,7 +14,13 @@ from bot.store.models import corpus_of
 from bot.store.queue import Served
 from generation.errors import SommelierError
 from generation.request.results import Review
-from generation.request.tasks import InventionRequest, NoteRequest, Request, ScoreRequest
+from generation.request.tasks import (
+    FactRequest,
+    InventionRequest,
+    NoteRequest,
+    Request,
+    ScoreRequest,
+)
 from generation.wine.corpus import DEFAULT_CORPUS
 
 _STEP = 0.3  # of the scale: about one mood, since a smaller step would not show
@@ -45,7 +51,7 @@ def byline(delivery: Delivery) -> str:
 def _follow_ups(request: Request) -> list[ButtonSpec]:
     if isinstance(request, NoteRequest):
         return [_ANOTHER, _KINDER, _HARSHER]
-    return [] if isinstance(request, ScoreRequest) else [_ANOTHER]
+    return [] if isinstance(request, ScoreRequest | FactRequest) else [_ANOTHER]
 
 
 async def _pressed(call: Call) -> Served:

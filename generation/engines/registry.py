@@ -1,6 +1,6 @@
 """Every engine. A new one is a folder that describes it, and one line here."""
 
-from generation.engines import chars, critic, gpt2, markov, poems
+from generation.engines import chars, critic, facts, gpt2, markov, poems
 from generation.engines.spec import EngineSpec
 from generation.errors import SommelierError
 from generation.request.tasks import ProseRequest, Request
@@ -13,6 +13,7 @@ ENGINES = {
         *chars.SPECS,
         poems.SPEC,
         critic.SPEC,
+        facts.SPEC,
     )
 }
 

@@ -10,7 +10,8 @@ from generation.artifacts.lexicon import Lexicon, name_forms
 from generation.guards.abuse import is_abusive
 from generation.guards.copies import CopyFilter
 from generation.request.resolved import ResolvedRequest
-from generation.text.words import FUNCTION_WORDS, SENTENCE_END, WORD, fold, words
+from generation.text.mentions import mentions, missing_keywords
+from generation.text.words import FUNCTION_WORDS, SENTENCE_END, WORD, words
 
 _MARKER = re.compile(r"[<>|\[\]{}_*#@`~\\\n\ufffd]")
 _ECHO = re.compile(r"\b([^\W\d_]+(?: [^\W\d_]+)?)(?:,|,? and|,? or)? \1\b", re.IGNORECASE)
@@ -31,10 +32,14 @@ class Guards:
             yield "unfinished"
         if resolved.longest and not (len(words(text)) > 2 and len(text) - 1 <= resolved.longest):
             yield "no headline"
+        if not resolved.limit.holds(text):
+            yield "too long"
         if _MARKER.search(written):
             yield "marker"
         if missing_keywords(text, resolved.keywords):
             yield "keyword missing"
+        if resolved.avoided and mentions(_without(written, resolved.keywords), resolved.avoided):
+            yield "avoided word"
         if stutters(text, typed, resolved.keywords):
             yield "stutter"
         own = own_words(resolved)
@@ -62,6 +67,12 @@ class Guards:
         return follows_name or name[0].lower() not in self._lexicon.ordinary
 
 
+def _without(text: str, keywords: Iterable[str]) -> str:
+    for keyword in keywords:
+        text = re.sub(rf"\b{re.escape(keyword)}\b", "…", text, flags=re.IGNORECASE)
+    return text
+
+
 def own_words(resolved: ResolvedRequest) -> frozenset[str]:
     """What this review may say though it is not in the lexicon."""
     typed = WORD.findall(" ".join(resolved.keywords))
@@ -78,18 +89,3 @@ def stutters(text: str, typed: int = 0, keywords: Iterable[str] = ()) -> bool:
     first_free = max(0, typed_words - _STUTTER_RUN + 1)
     free = runs[first_free:]
     return len(set(free)) < len(free) or not set(free).isdisjoint(runs[:first_free])
-
-
-def missing_keywords(text: str, keywords: Iterable[str]) -> list[str]:
-    """An inflection counts: `peppery` for `pepper`, `cherries` for `cherry`."""
-    return [k for k in keywords if not re.search(_inflections(k), fold(text))]
-
-
-def _inflections(keyword: str) -> str:
-    key = fold(keyword)
-    forms = [f"{key}(?:s|es|y|ed|ing|ness)?"]
-    if key.endswith("y"):
-        forms.append(f"{key[:-1]}i(?:es|ness)")
-    if key.endswith("e"):
-        forms.append(f"{key[:-1]}(?:y|ed|ing)")
-    return rf"\b(?:{'|'.join(forms)})\b"

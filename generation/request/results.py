@@ -1,4 +1,4 @@
-"""What comes back: a review, the critic's verdict, or an invented name."""
+"""What comes back: a review, the critic's verdict, an invented name or a fact."""
 
 from typing import Annotated, Any, Literal
 
@@ -53,5 +53,11 @@ class GrapeName(_Result):
     family: str | None = None
 
 
-type Result = Annotated[Review | Verdict | GrapeName, Field(discriminator="kind")]
+class Fact(_Result):
+    kind: Literal["fact"] = "fact"
+    variety: str = ""
+    family: str | None = None
+
+
+type Result = Annotated[Review | Verdict | GrapeName | Fact, Field(discriminator="kind")]
 RESULT = TypeAdapter[Result](Result)

@@ -23,10 +23,14 @@ from generation.artifacts.taste import Taste
 LONGEST_TYPED_TEXT = 2000
 MOST_KEYWORDS = 5
 LONGEST_KEYWORD = 30
+MOST_PHRASES = 8
+LONGEST_PHRASE = 60
+MOST_TOPICS = 3
 LARGEST_SEED = 2**63 - 1
 DEFAULT_ENGINE = "gpt2"
 
 type Keyword = Annotated[str, Field(min_length=1, max_length=LONGEST_KEYWORD)]
+type Phrase = Annotated[str, Field(max_length=LONGEST_PHRASE)]
 
 
 class _Value(BaseModel):
@@ -41,6 +45,15 @@ class Wine(_Value):
     subject: str | None = None
     family: str | None = None
     origin: str | None = None
+    colour: str | None = None
+    """Of a sparkling or dessert wine, whose family does not say it."""
+    styles: tuple[str, ...] = ()
+    """Such as dry, or ice wine."""
+    vintage: int | None = None
+    producer: str | None = None
+    """As the tables spell it. Any other name is typed text."""
+    is_a_guess: bool = False
+    """The label names no grape, and its producer or its place makes wine of several."""
 
 
 class _Request(_Value):
@@ -66,7 +79,10 @@ class _Request(_Value):
 class NoteRequest(_Request):
     """What the tasks that write about a wine have in common."""
 
-    TYPED: ClassVar[tuple[str, ...]] = ("keywords",)
+    TYPED: ClassVar[tuple[str, ...]] = (
+        *("keywords", "avoided", "set_aside"),
+        *("unknown_producer", "designation", "dish"),
+    )
 
     wine: Wine = Wine()
     sentiment: Sentiment = "positive"
@@ -79,6 +95,19 @@ class NoteRequest(_Request):
     """What to lean toward, in place of the taste that the model has learned."""
     strength: float = Field(1.0, ge=0, le=3, exclude_if=lambda strength: strength == 1)
     """Multiplies PPLM's steps."""
+    avoided: tuple[Keyword, ...] = Field((), max_length=MOST_PHRASES)
+    """Words that must not appear, nor their kin."""
+    set_aside: tuple[Phrase, ...] = Field((), max_length=MOST_PHRASES)
+    """What was typed but not understood, for the reply to own up to."""
+    unknown_producer: Phrase = ""
+    designation: Phrase = ""
+    """The rest of a label: the wine's own name, its vineyard, `Reserve`."""
+    dish: Phrase = ""
+    """It makes the request a pairing: whatever is left open about the wine is chosen to suit."""
+
+    @property
+    def producer(self) -> str | None:
+        return self.wine.producer or self.unknown_producer or None
 
     @model_validator(mode="before")
     @classmethod
@@ -97,12 +126,13 @@ class NoteRequest(_Request):
 
 
 class ProseRequest(NoteRequest):
-    TYPED = ("opening", "keywords")
+    TYPED = ("opening", *NoteRequest.TYPED)
 
     opening: str = Field("", max_length=LONGEST_TYPED_TEXT)
     """Words to carry on from."""
-    longest: int | None = Field(None, ge=10, le=200)
-    """A headline's characters."""
+    longest: int | None = Field(None, ge=9, le=2000)
+    """In characters."""
+    most_words: int | None = Field(None, ge=4, le=500)
     engine: str = DEFAULT_ENGINE
 
 
@@ -141,8 +171,27 @@ class ScoreRequest(_Request):
     text: str = Field("", max_length=LONGEST_TYPED_TEXT, alias="opening")
 
 
+class FactRequest(_Request):
+    """A question that the tables answer."""
+
+    TYPED = ("set_aside",)
+
+    task: Literal["fact"] = "fact"
+    topics: tuple[Wine, ...] = Field((), max_length=MOST_TOPICS)
+    term: str | None = None
+    """A term of the glossary, asked about in place of a wine."""
+    about_food: bool = False
+    set_aside: tuple[Phrase, ...] = Field((), max_length=MOST_PHRASES)
+
+
 type Request = Annotated[
-    ReviewRequest | CompletionRequest | InventionRequest | PoemRequest | NameRequest | ScoreRequest,
+    ReviewRequest
+    | CompletionRequest
+    | InventionRequest
+    | PoemRequest
+    | NameRequest
+    | ScoreRequest
+    | FactRequest,
     Field(discriminator="task"),
 ]
 REQUEST = TypeAdapter[Request](Request)

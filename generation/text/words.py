@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 
 WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)?")
 COMPOUND = re.compile(r"\b[^\W\d_]+(?:-[^\W\d_]+)+")
@@ -47,6 +48,12 @@ def clip(text: str, limit: int) -> str:
     if len(units) <= 2 * limit:
         return text
     return units[: 2 * limit - 2].decode("utf-16-le", "ignore") + "…"
+
+
+def joined(items: Iterable[str], word: str = "and") -> str:
+    """As in a sentence: `plum, fig and tar`."""
+    *first, last = list(items) or [""]
+    return f"{', '.join(first)} {word} {last}" if first else last
 
 
 def words(text: str) -> list[str]:

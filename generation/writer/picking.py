@@ -11,6 +11,7 @@ from generation.guards.checks import Guards
 from generation.guards.copies import CopyFilter
 from generation.request.resolved import ResolvedRequest
 from generation.text.headlines import shortened
+from generation.text.lengths import at_a_clause, in_whole_sentences
 
 
 class Picker:
@@ -24,9 +25,10 @@ class Picker:
     ) -> Draft | None:
         if limit := resolved.longest:
             drafts = (replace(draft, text=shortened(draft.text, limit)) for draft in drafts)
+        fitted = [_fitted(draft, resolved) for draft in drafts]
         liking = taste.by_mood[resolved.sentiment].liking
         ranked = sorted(
-            drafts,
+            fitted,
             key=lambda draft: (not draft.off_mood, draft.merit + taste_weight * liking(draft.text)),
             reverse=True,
         )
@@ -36,3 +38,13 @@ class Picker:
         passes = not any(self._guards.faults(draft.text.replace("\n", " "), resolved))
         self.checked[passes] += 1
         return passes
+
+
+def _fitted(draft: Draft, resolved: ResolvedRequest) -> Draft:
+    """One that has to be cut in mid-sentence is poured only for want of a better."""
+    if (limit := resolved.limit).holds(draft.text):
+        return draft
+    text = in_whole_sentences(draft.text, limit, resolved.opening, resolved.keywords)
+    if limit.holds(text):
+        return replace(draft, text=text)
+    return replace(draft, text=at_a_clause(text, limit, resolved.opening), off_mood=True)

@@ -12,9 +12,9 @@ import pandas as pd
 from generation.artifacts.catalogue import SENTIMENTS
 from generation.artifacts.folder import ModelFolder
 from generation.errors import SommelierError
-from generation.guards.checks import missing_keywords
 from generation.options import Options
 from generation.request.tasks import ReviewRequest
+from generation.text.mentions import missing_keywords
 from generation.writer.writer import Writer
 from training.core.progress import Progress
 from training.evaluation import measures

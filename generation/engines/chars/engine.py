@@ -6,8 +6,8 @@ from generation.engines.chars.network import CharNet
 from generation.engines.loaded import LoadedModel
 from generation.engines.markov.naive_bayes import NaiveBayes
 from generation.engines.protocol import Draft, Job, OneAtATime
-from generation.guards.checks import missing_keywords
 from generation.options import Options
+from generation.text.mentions import missing_keywords
 from generation.text.words import words
 
 PLAIN = "plain"

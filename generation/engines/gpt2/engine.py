@@ -19,7 +19,7 @@ from generation.engines.gpt2.slots import Slots
 from generation.engines.gpt2.stepper import Prompt
 from generation.engines.protocol import Draft, Job
 from generation.errors import SommelierError
-from generation.guards.checks import missing_keywords
+from generation.text.mentions import missing_keywords
 
 # They have no mood, so steering would skip them for a word that has: "fruit dominates nose".
 _ARTICLES = (" the", " a", " an")

@@ -16,9 +16,9 @@ from generation.engines.markov.language import (
 )
 from generation.engines.markov.naive_bayes import NaiveBayes
 from generation.engines.protocol import Draft, Job, OneAtATime
-from generation.guards.checks import missing_keywords
 from generation.options import Options
 from generation.request.resolved import ResolvedRequest
+from generation.text.mentions import missing_keywords, words_to_shun
 from generation.text.words import FUNCTION_WORDS, sentences, starts_sentence
 
 _ENOUGH_TOKENS = 28
@@ -74,6 +74,8 @@ class MarkovEngine(OneAtATime):
         typed = sentences(resolved.opening) if resolved.opening else []
         said = tokens(typed.pop()) if not starts_sentence(resolved.opening) else []
         place, written = len(typed), list[str]()
+        shunned = words_to_shun(resolved.avoided, resolved.keywords)
+        enough = min(_ENOUGH_TOKENS, 2 * resolved.limit.room // 3)
         context = reduce(self._chain.extend, start_markers(place) + said, 0)
         while len(written) < _MOST_TOKENS:
             last = said[-1] if said else ""
@@ -82,10 +84,10 @@ class MarkovEngine(OneAtATime):
                 word, seen_as = keyword, keyword.lower().split()
             else:
                 may_pause = bool(written) or resolved.opening[-1:].isalnum()
-                word = self._next_word(ladder, context, said, rng)
+                word = self._next_word(ladder, context, said, shunned, rng)
                 if len(word) == 1 and not word.isalpha() and not may_pause:
                     context = reduce(self._chain.extend, start_markers(place), 0)
-                    word = self._next_word(ladder, context, said, rng)
+                    word = self._next_word(ladder, context, said, shunned, rng)
                 seen_as = [word]
             if word in (SUBJECT, keyword):
                 word = keyword or resolved.subject
@@ -94,17 +96,28 @@ class MarkovEngine(OneAtATime):
             written.append(word)
             said += seen_as
             if word in STOPS:
-                if len(said) >= _ENOUGH_TOKENS and not cues and len(written) > 1:
+                if len(said) >= enough and not cues and len(written) > 1:
                     break
                 place += 1
                 seen_as = start_markers(place)
             context = reduce(self._chain.extend, seen_as, context)
         return written
 
-    def _next_word(self, ladder: Ladder, context: int, said: list[str], rng: random.Random) -> str:
+    def _next_word(
+        self,
+        ladder: Ladder,
+        context: int,
+        said: list[str],
+        shunned: frozenset[str],
+        rng: random.Random,
+    ) -> str:
         word, redraws = ".", 0
         for table, order, support in ladder:
-            while (number := table.draw(context, order, support, rng)) is not None:
+            tries = _REDRAWS  # some contexts lead only to shunned words
+            while tries and (number := table.draw(context, order, support, rng)) is not None:
+                if not shunned.isdisjoint(self._chain.words[number].split("-")):
+                    tries -= 1
+                    continue
                 word = self._chain.words[number]
                 is_fresh = len(word) == 1 or word in FUNCTION_WORDS or word not in said
                 if is_fresh or redraws == _REDRAWS:

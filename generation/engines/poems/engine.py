@@ -20,6 +20,7 @@ from generation.engines.poems.verse import FORMS, Rules, Verse
 from generation.engines.protocol import Draft, Job, Unavailable
 from generation.errors import SommelierError
 from generation.request.resolved import ResolvedRequest
+from generation.text.mentions import words_to_shun
 from generation.text.words import words
 
 _BEAMS = 16
@@ -73,8 +74,9 @@ class Poet:
 
     def _search(self, job: Job) -> Iterator[dict[Job, list[Draft]]]:
         resolved, stepper, rng = job.resolved, self._stepper, random.Random(job.seed)
+        shunned = words_to_shun(resolved.avoided, resolved.keywords)
         rules, prompt = (
-            Rules(FORMS[str(resolved.form)], self._sounds),
+            Rules(FORMS[str(resolved.form)], self._sounds, shunned),
             self._gpt2.prompt(resolved, 1),
         )
         avoided = self._gpt2.bias_table[self._gpt2.biases.rows(resolved.family, None)[0]]

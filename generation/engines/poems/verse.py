@@ -28,8 +28,8 @@ class Verse(NamedTuple):
 
 
 class Rules:
-    def __init__(self, form: Form, sounds: Sounds) -> None:
-        self._form, self._sounds = form, sounds
+    def __init__(self, form: Form, sounds: Sounds, shunned: frozenset[str] = frozenset()) -> None:
+        self._form, self._sounds, self._shunned = form, sounds, shunned
 
     def is_finished(self, verse: Verse) -> bool:
         return verse.line == len(self._form.lines)
@@ -77,8 +77,13 @@ class Rules:
     def _fits(self, verse: Verse, word: str) -> bool:
         most = self._form.lines[verse.line][1]
         return (
-            verse.syllables + self._sounds.syllables[word] < most or self._would_end(verse, word)
-        ) and (word in FUNCTION_WORDS or all(word[:5] != said[:5] for said in words(verse.text)))
+            word not in self._shunned
+            and (
+                verse.syllables + self._sounds.syllables[word] < most
+                or self._would_end(verse, word)
+            )
+            and (word in FUNCTION_WORDS or all(word[:5] != said[:5] for said in words(verse.text)))
+        )
 
     def _can_be_completed(self, verse: Verse) -> bool:
         begun = verse.word.lower()

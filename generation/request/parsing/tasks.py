@@ -11,22 +11,24 @@ from generation.guards.abuse import REFUSAL, is_abusive
 from generation.request.tasks import (
     DEFAULT_ENGINE,
     LONGEST_TYPED_TEXT,
+    MOST_PHRASES,
     NameRequest,
     PoemRequest,
     Request,
     ReviewRequest,
     ScoreRequest,
+    Wine,
     read_request,
 )
 from generation.text.words import fold, tidy
 from generation.wine.corpus import DEFAULT_CORPUS
 
-NO_POEM = "A poem takes no opening, and only GPT-2 can write one."
 _LONGEST_HALF = 500
 _LONGEST_LETTERS = 12
 _ANY_ENGINE = "|".join(engine.name for engine in review_engines())
 _ENGINE = re.compile(rf"^({_ANY_ENGINE})\b|\b({_ANY_ENGINE})$", re.IGNORECASE)
 _A_SCORE = re.compile(r"\d\s*(?:points?|pts?|stars?)\b", re.IGNORECASE)
+_PROSE = re.compile(r"\b(?:this|it|is|has)\b", re.IGNORECASE)
 _IN_QUOTES = re.compile(r"""([^"“”]*)["“](.*)["”]([^"“”]*)""")
 
 
@@ -35,7 +37,7 @@ class Grammar(Protocol):
 
     def parse_wishes(self, text: str) -> ReviewRequest | PoemRequest: ...
 
-    def named_subject(self, text: str) -> str | None: ...
+    def named_wine(self, text: str) -> Wine: ...
 
 
 def _score(text: str, _: Grammar) -> Request:
@@ -51,20 +53,23 @@ def _complete(text: str, grammar: Grammar) -> Request:
     if quoted := _IN_QUOTES.fullmatch(text):
         outside = f"{quoted[1]} {quoted[3]}"
         try:
-            wishes = grammar.parse_wishes(outside)
+            found = grammar.parse_wishes(outside)
         except SommelierError:
             if _A_SCORE.search(outside):
                 raise
-        # Otherwise the quotes are part of the text.
-        if not outside.strip() or any(wishes.model_dump(exclude_unset=True).values()):
-            text = quoted[2]
+        else:
+            is_prose = found.set_aside or _PROSE.search(outside)
+            # Otherwise the quotes are part of the text.
+            if not outside.strip() or (found.model_fields_set - {"task"} and not is_prose):
+                wishes, text = found, quoted[2]
     elif engine := _ENGINE.search(text):
         wishes, text = grammar.parse_wishes(engine[0]), _ENGINE.sub("", text, count=1)
     opening = _typed(re.sub(r"\.{3}\s*$", "", text), _LONGEST_HALF, "complete Ripe cherry and")
+    named = Wine() if wishes.wine.subject else grammar.named_wine(opening)
     return _as(
         wishes,
+        **named.model_dump(exclude_defaults=True) | wishes.wine.model_dump(exclude_defaults=True),
         task="review" if "sentiment" in wishes.model_fields_set else "complete",
-        subject=wishes.wine.subject or grammar.named_subject(opening),
         opening=opening,
     )
 
@@ -85,17 +90,23 @@ def _invent(text: str, grammar: Grammar) -> Request:
     wishes = grammar.parse_wishes(text)
     if wishes.task != "review":
         raise SommelierError("I can invent a grape or write a poem, but not both at once.")
-    like = grammar.lexicon.subjects[wishes.wine.subject].family if wishes.wine.subject else None
-    return _as(wishes, task="invent", subject=None, family=wishes.wine.family or like)
+    if wishes.producer or wishes.dish:
+        raise SommelierError("An invented grape has no producer, and goes with no dish.")
+    like = grammar.lexicon.subjects.get(wishes.wine.subject or "")
+    family = wishes.wine.family or (like.family if like else None)
+    return _as(wishes, task="invent", subject=None, family=family)
 
 
 def _poem(text: str, grammar: Grammar) -> Request:
     wishes = grammar.parse_wishes(text)
-    if isinstance(wishes, PoemRequest):
-        return wishes
+    return as_poem(wishes, "haiku") if isinstance(wishes, ReviewRequest) else wishes
+
+
+def as_poem(wishes: ReviewRequest, form: str) -> Request:
     if wishes.opening or wishes.engine != DEFAULT_ENGINE:
-        raise SommelierError(NO_POEM)
-    return _as(wishes, task="haiku")
+        raise SommelierError("A poem takes no opening, and only GPT-2 can write one.")
+    limits = ["the limit on length"] * bool(wishes.longest or wishes.most_words)
+    return _as(wishes, task=form, set_aside=[*limits, *wishes.set_aside][:MOST_PHRASES])
 
 
 def _as(wishes: Request, **changes: object) -> Request:
@@ -119,13 +130,20 @@ TASKS: dict[str, Callable[[str, Grammar], Request]] = {
     "invent": _invent,
     "poem": _poem,
 }
-_TASK = re.compile(rf"\s*({'|'.join(TASKS)})(?::|\s|$)", re.IGNORECASE | re.ASCII)
+_TASK = re.compile(
+    rf"\s*(?P<marks>[*_`~]{{0,3}})(?P<task>(?a:{'|'.join(TASKS)}))(?P<closed>(?P=marks))?(?::|\s|$)",
+    re.IGNORECASE,
+)
 
 
 def take_task(text: str) -> tuple[str | None, str]:
-    """The opening word, if it names a task, and the rest."""
-    found = _TASK.match(text)
-    return (found[1].lower(), text[found.end() :]) if found else (None, text)
+    """The opening word, if it names a task, and the rest. The word or the whole may be bold."""
+    if not (found := _TASK.match(text)):
+        return None, text
+    rest = text[found.end() :]
+    return found["task"].lower(), rest if found["closed"] else rest.rstrip().removesuffix(
+        found["marks"]
+    )
 
 
 def take_corpus(text: str, corpora: Container[str]) -> tuple[str, str]:

@@ -2,9 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from generation.guards.checks import Guards, missing_keywords
+from generation.guards.checks import Guards
 from generation.guards.copies import CopyFilter
 from generation.request.resolved import ResolvedRequest
+from generation.text.mentions import missing_keywords
 
 REAL = [f"{first}{second}" for first in "bcdfgh" for second in ("at", "ot", "ut", "ip", "en", "ol")]
 PINOT = ResolvedRequest(

@@ -6,7 +6,7 @@ from generation.errors import SommelierError
 from generation.request.parsing.parser import Parser
 from generation.request.resolved import resolve
 from generation.request.tasks import make_request
-from generation.text.words import fold
+from generation.text.keys import name_key
 from training.data.presets import PRESETS
 
 
@@ -104,6 +104,12 @@ NEGATIVE = {"sentiment": "negative"}
         ("red", {"family": "red"}),
         ("red blend", {"subject": "Red Blend"}),
         ("rose", {"subject": "Rosé", "family": "rosé"}),
+        ("pinot banana", PINOT | {"keywords": ("banana",)}),
+        ("merlot grass", MERLOT | {"keywords": ("grass",)}),
+        ("coarse merlot", MERLOT | {"keywords": ("coarse",)}),
+        ("merlot 2015", MERLOT | {"vintage": 2015}),
+        ("merlot from Atlantis", MERLOT | {"set_aside": ("Atlantis",)}),
+        ("pinot FİVE stars", PINOT | {"points": 96}),
         ("sparkling pinot", PINOT | {"family": "sparkling"}),
     ],
 )
@@ -115,24 +121,20 @@ def test_what_people_type(parser, text, meaning):
     ("text", "hint"),
     [
         ("merlin", "nearest are .*Merlot"),
-        ("pinot banana", "Pinot Noir with banana"),
         ("merlot syrah riesling", "One wine at a time"),
-        ("merlot grass", "Merlot with grass"),
-        ("orange wine", "wine called “orange”"),
-        ("coarse merlot", "Merlot with coarse"),
         ("gamey", "wine called “gamey”"),
         ("merlot good bad", "One mood at a time"),
         ("merlot 79 points", "80 to 100"),
         ("merlot 101", "80 to 100"),
         ("merlot -90 points", "80 to 100"),
-        ("merlot 2015", "vintages"),
+        ("merlot 2150", "not been picked"),
         ("merlot 6 stars", "1 to 5"),
         ("merlot 90 95", "One score"),
         ("merlot awful 99", "positive review"),
-        ("merlot from Atlantis", "place called “atlantis”"),
         ("merlot like", "Which taster"),
         ("merlot with", "With what"),
-        ("merlot with <!here>", "words or short phrases"),
+        ("merlot with <!here>", "With what"),
+        ("merlot with r2d2", "words or short phrases"),
         ("merlot with a, b, c, d, e, f", "5 words"),
         ("score", "needs a text"),
         ("score " + "ripe " * 500, "2,000 characters"),
@@ -161,8 +163,8 @@ def test_every_wine_place_and_taster_can_be_asked_for_by_name(parser):
         ("like ", "author", catalogue.authors),
     ):
         read = {name: understood(parser, prefix + name)[field] for name in names}
-        assert {name: got for name, got in read.items() if fold(got) != fold(name)} == {
-            "": {"Cabernet": "Cabernet Sauvignon"},
+        assert {name: got for name, got in read.items() if name_key(got) != name_key(name)} == {
+            "": {"Cabernet": "Cabernet Sauvignon", "Claret": "Bordeaux-style Red Blend"},
             "from ": {},
             "like ": {},
         }[prefix]
@@ -192,10 +194,8 @@ def test_anything_typed_is_a_request_or_a_short_reply(parser, parts):
     except SommelierError as error:
         assert len(str(error)) < 300
     else:
-        assert (
-            resolve(make_request(**request.model_dump()), parser.lexicon).subject
-            in parser.lexicon.subjects
-        )
+        assert make_request(**request.model_dump()) == request
+        assert request.task != "review" or resolve(request, parser.lexicon).subject
 
 
 def test_an_opening_survives_the_shell(parser):
@@ -203,8 +203,13 @@ def test_an_opening_survives_the_shell(parser):
         parser.parse_arguments(["merlot", "A fruity one, with a"]).opening == "A fruity one, with a"
     )
     assert parser.parse_arguments(["syrah", "with", "smoked meat"]).keywords == ("smoked meat",)
-    with pytest.raises(SommelierError, match="banana"):
-        parser.parse_arguments(["pinot banana", "negative"])
+    assert parser.parse_arguments(["pinot banana", "negative"]).keywords == ("banana",)
+    for opening in ("This merlot is", "Dark and brooding", "Ripe cherry"):
+        assert parser.parse_arguments(["merlot", opening, "bad"]).opening == opening
+    for wish in ("no oak", "under 20 words", "from Napa", "very bad", "91 points"):
+        assert fields(parser.parse_arguments(["merlot", wish])) == understood(
+            parser, f"merlot {wish}"
+        )
 
 
 @pytest.mark.parametrize(

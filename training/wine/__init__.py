@@ -1,0 +1,1 @@
+"""Builds the tables in `generation/wine/tables` from a corpus and two published tables."""
