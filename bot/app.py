@@ -25,6 +25,7 @@ from bot.learning.registry import ModelRegistry
 from bot.learning.retraining import Retraining
 from bot.ops.monitoring import monitored
 from bot.store.database import flush_log, open_database
+from bot.store.failures import logged
 from bot.store.ownership import keep_owning
 from bot.store.people import open_pseudonyms
 from bot.store.queue import Queue
@@ -149,7 +150,7 @@ async def _attend(chat: Chat, bot: Services, reader: ReadBack) -> None:
 async def _keep_flushing(database: AsyncEngine) -> None:
     while True:
         await asyncio.sleep(_SECONDS_BETWEEN_FLUSHES)
-        with suppress(SQLAlchemyError):
+        with logged(database.url):
             await flush_log(database)
 
 

@@ -16,7 +16,7 @@ services:
     healthcheck:
       test: [CMD, python, -c, "import urllib.request as web; web.urlopen('http://127.0.0.1:9464/healthz')"]
     stop_grace_period: 50s
-    restart: unless-stopped
+    restart: unless-stopped # the bot paces its own sign-ins to Discord, and keeps count in /data
   worker:
     build: { context: .., dockerfile: deploy/Dockerfile, target: worker }
     environment:

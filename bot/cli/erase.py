@@ -59,7 +59,7 @@ def forget_workspace(
 
 @app.command()
 def new_key(context: typer.Context, yes: Yes = False, config: Config = None) -> None:
-    """Start again after people.key is lost. Erases all votes and typed words."""
+    """Start again after people.key is lost. Erases all votes, typed words and OAuth tokens."""
     import asyncio
 
     from bot.store import people
@@ -74,7 +74,7 @@ def new_key(context: typer.Context, yes: Yes = False, config: Config = None) -> 
             try:
                 await people.check_key(database, settings.home)
             except SommelierError:
-                _confirm(yes, "Erase all votes and typed words, and make a new key?")
+                _confirm(yes, "Erase all votes, typed words and OAuth tokens, and make a new key?")
             else:
                 raise SommelierError("This database has not lost its key, so nothing is erased.")
             await forget_everyone(database)
@@ -82,7 +82,7 @@ def new_key(context: typer.Context, yes: Yes = False, config: Config = None) -> 
             await audit(database, whoami(), "made a new key")
 
     asyncio.run(replace_key())
-    print("Erased all votes and typed words, and made a new people.key.")
+    print("Erased all votes, typed words and OAuth tokens, and made a new people.key.")
 
 
 def _confirm(yes: bool, question: str) -> None:

@@ -7,13 +7,11 @@ from bot.chat.messages import Button, Direction, Reply
 from bot.commands.presentation import poured, title
 from bot.commands.spec import ButtonSpec, Call, Enqueue
 from bot.delivery.jobs import Delivery, Job, Layout
-from bot.store.batching import patiently
-from bot.store.erasure import erase_posts
 from bot.store.intake import GONE
 from bot.store.models import corpus_of
-from bot.store.queue import Served
+from generation.artifacts.catalogue import Scale
 from generation.errors import SommelierError
-from generation.request.results import Review
+from generation.request.results import Result, Review
 from generation.request.tasks import (
     FactRequest,
     InventionRequest,
@@ -24,7 +22,6 @@ from generation.request.tasks import (
 from generation.wine.corpus import DEFAULT_CORPUS
 
 _STEP = 0.3  # of the scale: about one mood, since a smaller step would not show
-_ONLY_A_REVIEW = "That works only on a review."
 
 
 def _pending(delivery: Delivery, place: int) -> Reply:
@@ -54,46 +51,45 @@ def _follow_ups(request: Request) -> list[ButtonSpec]:
     return [] if isinstance(request, ScoreRequest | FactRequest) else [_ANOTHER]
 
 
-async def _pressed(call: Call) -> Served:
+async def _pressed(call: Call) -> tuple[Job, Result]:
     served = await call.bot.queue.served(call.argument, call.command)
-    if not (served and served.job):
+    if not (served and served.job and served.job.result):
         raise SommelierError(GONE)
-    return served
+    return served.job, served.job.result
 
 
 async def _vote(direction: Direction, call: Call) -> Reply:
-    job, command = (await _pressed(call)).job, call.command
-    if not (job and job.votable):
+    job, _ = await _pressed(call)
+    if not job.votable:
         raise SommelierError("That review takes no more votes.")
-    await call.bot.votes.press(command.platform, job.id, command.user, direction)
+    await call.bot.votes.press(call.command.platform, job.id, call.command.user, direction)
     return Reply(f"Noted: {(_UP if direction > 0 else _DOWN).label}")
 
 
 async def _pour_again(direction: int, call: Call) -> Enqueue:
     """On the same wine, and with a score that is higher, the same or lower."""
-    served, parsers = await _pressed(call), call.bot.parsers
-    assert served.job and served.job.result
-    request, review = served.job.request, served.job.result
-    if (_ANOTHER if not direction else _KINDER) not in _follow_ups(request):
-        raise SommelierError(_ONLY_A_REVIEW)
-    corpus = await corpus_of(call.bot.database, review.model) or DEFAULT_CORPUS
+    (job, result), parsers = await _pressed(call), call.bot.parsers
+    if (_KINDER if direction else _ANOTHER) not in _follow_ups(job.request):
+        raise SommelierError("That works only on a review.")
+    corpus = await corpus_of(call.bot.database, result.model) or DEFAULT_CORPUS
     model = (await parsers.active_models())[corpus]
     changes: dict[str, object] = {}
-    if isinstance(review, Review):
-        is_invented = isinstance(request, InventionRequest)
-        changes["subject"] = None if is_invented and not direction else review.variety
+    if isinstance(result, Review):
+        changes["subject"] = result.variety
         if direction:
-            scale = (await parsers.for_model(model)).lexicon.scale
-            step = max(1, round(_STEP * (scale.high - scale.low)))
-            points = min(max(review.points + direction * step, scale.low), scale.high)
-            if points == review.points:
-                mood = "kind" if direction > 0 else "harsh"
-                raise SommelierError(f"At {points} points, that is as {mood} as I get.")
-            changes |= {"points": points, "in_stars": scale.is_stars}
-            changes["sentiment"] = scale.sentiment(points)
-            if is_invented:
-                changes["family"] = review.family
-    return Enqueue(LAYOUT, [[Job(request.again(**changes), model)]], source=served)
+            changes |= _rescored(result, direction, (await parsers.for_model(model)).lexicon.scale)
+        if isinstance(job.request, InventionRequest):  # another grape, or the same one judged anew
+            changes |= {"family": result.family} if direction else {"subject": None}
+    return Enqueue(LAYOUT, [[Job(job.request.again(**changes), model)]], source=job)
+
+
+def _rescored(review: Review, direction: int, scale: Scale) -> dict[str, object]:
+    step = max(1, round(_STEP * (scale.high - scale.low)))
+    points = min(max(review.points + direction * step, scale.low), scale.high)
+    if points == review.points:
+        mood = "kind" if direction > 0 else "harsh"
+        raise SommelierError(f"At {points} points, that is as {mood} as I get.")
+    return {"points": points, "in_stars": scale.is_stars, "sentiment": scale.sentiment(points)}
 
 
 async def _remove(call: Call) -> Reply | None:
@@ -107,7 +103,7 @@ async def _remove(call: Call) -> Reply | None:
         return Reply("Only the person who asked, or an admin, can remove it.")
     await call.respond.remove()
     if served:
-        await patiently(bot.database, lambda: erase_posts(bot.database, [served.post]))
+        await bot.queue.erase(served.post)
     return None
 
 

@@ -16,8 +16,6 @@ from bot.commands.services import Services
 from bot.commands.spec import Action, Call, Enqueue, Permission
 from bot.delivery.jobs import Delivery
 from bot.ops.logs import describe
-from bot.store.batching import patiently
-from bot.store.erasure import erase_posts
 from bot.store.failures import explain
 from generation.errors import SommelierError
 from generation.request.parsing.completion import completions
@@ -49,30 +47,33 @@ class Router:
     async def receive(self, command: Command, respond: Responder) -> None:
         action, argument = self.registry.find(command.content)
         if not action:
-            return await respond.privately(Reply("That button no longer does anything."))
-        if refusal := self._refusal(action, command):
-            return await respond.privately(refusal)
-        # Not cancelled when late: a commit that is cut short may still land.
-        running = asyncio.create_task(
-            self._run(action, Call(command, argument, respond, self._bot))
-        )
-        seconds = _SECONDS_TO_COMMIT if action.refuse_if_slow else _SECONDS_TO_ANSWER
-        if not (await asyncio.wait([running], timeout=seconds))[0]:
-            await _tell(respond, _BUSY if action.refuse_if_slow else _SLOW)
-            if isinstance(late := await running, list):
-                await self._take_back(late)
-            if action.refuse_if_slow:
-                return None
-            outcome: Outcome = _BUSY if isinstance(late, list) else late
+            await respond.privately(Reply("That button no longer does anything."))
+        elif refusal := self._refusal(action, command):
+            await respond.privately(refusal)
         else:
-            outcome = running.result()
-        if isinstance(outcome, Reply):
-            await respond.privately(outcome)
-        elif outcome is not None:
-            acknowledging = asyncio.create_task(self._acknowledge(outcome, respond))
-            self._bot.dispatcher.begin(outcome, acknowledging)
-            await acknowledging
-        return None
+            outcome = await self._in_time(action, Call(command, argument, respond, self._bot))
+            if isinstance(outcome, Reply):
+                await respond.privately(outcome)
+            elif outcome is not None:
+                acknowledging = asyncio.create_task(self._acknowledge(outcome, respond))
+                self._bot.dispatcher.begin(outcome, acknowledging)
+                await acknowledging
+
+    async def _in_time(self, action: Action, call: Call) -> Outcome:
+        """A late handler is never cancelled, since a commit that is cut short may still land. Its
+        asker gets a word meanwhile, and whatever it then queues is taken back."""
+        running = asyncio.create_task(self._run(action, call))
+        seconds = _SECONDS_TO_COMMIT if action.refuse_if_slow else _SECONDS_TO_ANSWER
+        if (await asyncio.wait([running], timeout=seconds))[0]:
+            return running.result()
+        try:
+            await call.respond.privately(_BUSY if action.refuse_if_slow else _SLOW)
+        except Exception as error:
+            log.warning("Cannot answer a command: %s", describe(error))
+        if isinstance(outcome := await running, list):
+            await asyncio.gather(*(self._bot.queue.erase(delivery.id) for delivery in outcome))
+            outcome = _BUSY
+        return None if action.refuse_if_slow else outcome
 
     def _refusal(self, action: Action, command: Command) -> Reply | None:
         access = self._bot.access
@@ -113,10 +114,6 @@ class Router:
             call.command, wanted.posts, wanted.layout.name, wanted.source, policy
         )
 
-    async def _take_back(self, refused: list[Delivery]) -> None:
-        database, ids = self._bot.database, [delivery.id for delivery in refused]
-        await patiently(database, lambda: erase_posts(database, ids))
-
     async def _acknowledge(self, deliveries: list[Delivery], respond: Responder) -> Post | None:
         first = None
         if deliveries[1:]:
@@ -126,14 +123,6 @@ class Router:
         except Exception as error:  # it may have got through, so the review is still owed
             log.warning("Cannot acknowledge a command: %s", describe(error))
             return None
-
-
-async def _tell(respond: Responder, reply: Reply) -> None:
-    """The command's work must be seen to, even if its asker cannot be reached."""
-    try:
-        await respond.privately(reply)
-    except Exception as error:
-        log.warning("Cannot answer a command: %s", describe(error))
 
 
 def _not_an_admin(command: Command) -> Reply:

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from bot.chat.messages import Command, Reply, Responder
 from bot.delivery.jobs import Job, Layout
-from bot.store.queue import Served
 
 if TYPE_CHECKING:
     from bot.commands.services import Services
@@ -43,8 +42,8 @@ class Enqueue(NamedTuple):
 
     layout: Layout
     posts: Sequence[Sequence[Job]]
-    source: Served | None = None
-    """The review that these requests were copied from, typed words and all."""
+    source: Job | None = None
+    """The job that these requests were copied from, typed words and all."""
 
 
 type Handler = Callable[[Call], Awaitable[Reply | Enqueue | None]]

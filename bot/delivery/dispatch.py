@@ -10,6 +10,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Coroutine, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, Literal
 
 from sqlalchemy.exc import SQLAlchemyError
@@ -70,6 +71,7 @@ class Dispatcher:
         for delivery in deliveries:
             task = self._start(self._see_through(delivery, ready), ready)
             self._owed[delivery.id] = delivery, task
+            task.add_done_callback(partial(self._settle, delivery.id))
 
     def withdraw(self, which: Callable[[Delivery], bool]) -> None:
         """Posts no more of these, and has their placeholders say so. The caller erases them."""
@@ -104,8 +106,9 @@ class Dispatcher:
             log.error("%s %s", _STAYS_QUEUED, error)
         except Exception:
             log.exception(_STAYS_QUEUED)
-        finally:
-            self._owed.pop(delivery.id, None)
+
+    def _settle(self, id: int, _: object = None) -> None:
+        self._owed.pop(id, None)
 
     def _note(self, delivery: Delivery) -> Delivery:
         if delivery.id in self._owed:
@@ -120,7 +123,7 @@ class Dispatcher:
         except PostGone:
             delivery = await self._hold_place(replace(delivery, post=None), 0)
             await self._deliver(delivery, failure)
-        self._owed.pop(delivery.id, None)
+        self._settle(delivery.id)
         state: Literal["delivered", "failed"] = "failed" if failure else "delivered"
         await self._queue.finish(delivery, state)
         for job in delivery.jobs:

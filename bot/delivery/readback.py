@@ -10,11 +10,13 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 
+from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from bot.chat.messages import Chat, PostGone, Unreachable
 from bot.ops.logs import describe
 from bot.store.erasure import erase_posts
+from bot.store.failures import explain
 from bot.store.posts import Posted, posts_to_read, set_missing
 from bot.store.votes import Votes
 
@@ -57,13 +59,20 @@ class ReadBack:
         try:
             await self._chat.check_installations()
         except Exception as error:  # the next round will tell
-            log.warning("Cannot check where %s is installed: %s", self._chat.name, describe(error))
+            log.warning(
+                "Cannot check the installs on %s: %s", self._chat.name, self._describe(error)
+            )
         try:
             posts = await posts_to_read(self._database, self._chat.name, since, _MOST_POSTS)
         except Exception as error:
-            log.warning("Cannot list the posts to read back: %s", describe(error))
+            log.warning("Cannot list the posts to read back: %s", self._describe(error))
             return None
         return await self._read_all(posts)
+
+    def _describe(self, error: Exception) -> str:
+        if isinstance(error, SQLAlchemyError):
+            return explain(error, self._database.url)
+        return describe(error)
 
     async def _read_all(self, posts: Sequence[Posted], asked_before: bool = False) -> list[Posted]:
         failed, not_found, trouble = [], [], ""
@@ -73,7 +82,7 @@ class ReadBack:
                     not_found.append(posted)
             except Exception as error:
                 failed.append(posted)
-                trouble = describe(error)
+                trouble = self._describe(error)
         if failed:
             log.warning("Cannot read %d posts on %s: %s", len(failed), self._chat.name, trouble)
         if not_found:

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Awaitable, Callable
 from functools import partial
 
+from sqlalchemy.exc import SQLAlchemyError
 from tenacity import (
     AsyncRetrying,
     RetryCallState,
@@ -30,10 +31,10 @@ async def retry[Result](chat: Chat, call: Callable[[], Awaitable[Result]]) -> Re
 
 
 async def keep_trying(chat: Chat, call: Callable[[], Awaitable[None]]) -> None:
-    """For connecting. A refused token stops the bot. An outage does not, so that other platforms
-    carry on."""
+    """For connecting. A refused token or a broken database stops the bot. An outage does not, so
+    that other platforms carry on."""
     wait = wait_exponential(1, max=300)
-    await _repeat(chat, call, (SommelierError, BrokenPipeError), stop_never, wait)
+    await _repeat(chat, call, (SommelierError, SQLAlchemyError, BrokenPipeError), stop_never, wait)
 
 
 async def if_possible(chat: Chat, nicety: Awaitable[None]) -> Exception | None:

@@ -1,6 +1,7 @@
 """`/healthz` and Prometheus's `/metrics`, for the bot process."""
 
 import asyncio
+import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
@@ -11,10 +12,13 @@ from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from bot.config import Monitoring
+from bot.store.failures import explain
 from bot.store.models import active_models
 from bot.store.queue import depth
 from bot.store.standings import tallies_of
 from bot.worker.client import WorkerClient
+
+log = logging.getLogger(__name__)
 
 _SECONDS_TO_ANSWER = 5
 
@@ -45,8 +49,12 @@ async def monitored(
         return web.json_response(parts, status=200 if all(found) else 503)
 
     async def metrics(call: web.Request) -> web.StreamResponse:
-        _QUEUE.set(await depth(database))
-        tallies, models = await tallies_of(database, None), await active_models(database)
+        try:
+            _QUEUE.set(await depth(database))
+            tallies, models = await tallies_of(database, None), await active_models(database)
+        except SQLAlchemyError as error:
+            log.error("%s", explain(error, database.url))
+            raise web.HTTPServiceUnavailable from None
         _VOTES.clear()
         for tally in tallies:
             _VOTES.labels(tally.model, tally.engine, "up").set(tally.up)

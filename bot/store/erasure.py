@@ -3,7 +3,7 @@
 import time
 from collections.abc import Collection
 
-from sqlalchemy import ColumnElement, column, delete, inspect, select, table, true, update
+from sqlalchemy import ColumnElement, delete, select, true, update
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 from bot.store.database import flush_log, is_sqlite, upsert
@@ -20,10 +20,10 @@ from bot.store.schema import (
     tallies,
     workspaces,
 )
+from bot.store.slack_tokens import delete_tokens
 from bot.store.standings import recount
 
 _AT_A_TIME = 500  # so that commands get their turn at the database meanwhile
-_SLACK_TOKENS = ("slack_bots", "slack_installations")  # slack_sdk makes these, for OAuth
 
 
 async def erase_posts(database: AsyncEngine, ids: Collection[int]) -> None:
@@ -53,6 +53,9 @@ async def forget_everyone(database: AsyncEngine) -> None:
     async with database.begin() as connection:
         await connection.execute(delete(blocked))
         await connection.execute(delete(forgotten))
+        await delete_tokens(connection)
+        # Or a workspace without its token would be taken for uninstalled, and erased.
+        await connection.execute(update(workspaces).values(installed=None))
         # Or reading reactions back would restore the votes of those who had been forgotten.
         await connection.execute(update(requests).values(votable=False))
     await flush_log(database)
@@ -82,9 +85,7 @@ async def _erase_the_rest(connection: AsyncConnection, platform: str, workspace:
         await connection.execute(statement)
     if platform == "slack":
         await connection.execute(delete(facts).filter_by(name="slack home", value=workspace))
-        tables = await connection.run_sync(lambda sync: inspect(sync).get_table_names())
-        for name in set(_SLACK_TOKENS) & set(tables):
-            await connection.execute(delete(table(name)).where(column("team_id") == workspace))
+        await delete_tokens(connection, team_id=workspace)
 
 
 async def _erase_requests(database: AsyncEngine, which: ColumnElement[bool]) -> None:

@@ -1,7 +1,13 @@
 """Puts a failure of the database into one line, which names the file and the remedy."""
 
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from sqlalchemy import URL
 from sqlalchemy.exc import SQLAlchemyError
+
+log = logging.getLogger(__name__)
 
 # By the start of SQLite's name for an error, or of PostgreSQL's SQLSTATE.
 _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "XX00")
@@ -24,6 +30,15 @@ def explain(error: SQLAlchemyError, url: URL) -> str:
             "Make room on its disk, check that you may write to it, and try again."
         )
     return f"Cannot use {name_of(url)} ({said}). Check database.url, and run: sommelier doctor"
+
+
+@contextmanager
+def logged(url: URL) -> Iterator[None]:
+    """For work that nobody waits for, and that reading back will make good."""
+    try:
+        yield
+    except SQLAlchemyError as error:
+        log.error("%s", explain(error, url))
 
 
 def damaged(url: URL, finding: str) -> str:

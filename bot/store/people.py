@@ -29,6 +29,10 @@ class Pseudonyms:
     def of(self, platform: str, user: str) -> str:
         return hmac.digest(self._key, f"{platform}:{user}".encode(), "sha256").hex()[:32]
 
+    def key_for(self, purpose: str) -> bytes:
+        """A key of 64 bytes, derived from this one, for encrypting something that is stored."""
+        return hmac.digest(self._key, purpose.encode(), "sha512")
+
     def on_any_platform(self, users: Iterable[str]) -> set[str]:
         """For ids from the settings, which do not say where they are from."""
         return {self.of(platform, user) for user in users for platform in _PLATFORMS}
@@ -60,7 +64,7 @@ async def check_key(database: AsyncEngine, home: Path) -> Pseudonyms | None:
     trouble = "is not the key of this database" if path.exists() else "is missing"
     raise SommelierError(
         f"{path} {trouble}. Put it back from a backup. If it is lost for good, run "
-        "`sommelier new-key`, which erases all votes and typed words."
+        "`sommelier new-key`, which erases all votes, typed words and OAuth tokens."
     )
 
 

@@ -12,6 +12,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 from bot.chat.messages import Address, Command, Post, Pressed
 from bot.delivery.jobs import Delivery, Job
 from bot.store.batching import Batched, batched_write, patiently, persistently
+from bot.store.erasure import erase_posts
 from bot.store.intake import Asked, Policy, take_in
 from bot.store.people import Pseudonyms
 from bot.store.schema import posts, requests, reviews
@@ -51,19 +52,20 @@ class Queue:
         self._set_address = batched_write(database, still_owed)
         self._add_result = Batched(self._add_results)
         self._finish = Batched(persistently(database, _finish_all))
+        self._erase = Batched(self._erase_all)
 
     async def add(
         self,
         command: Command,
         wanted: Sequence[Sequence[Job]],
         layout: str,
-        source: Served | None = None,
+        source: Job | None = None,
         policy: Policy | None = None,
     ) -> list[Delivery]:
         """A post for each list of jobs: all or none. Empty if this command has been queued before.
         Raises SommelierError if the policy refuses, or if the source has just been erased."""
-        asker, copied = self._people.of(command.platform, command.user), source and source.job
-        typist = (copied and copied.typist) or asker
+        asker = self._people.of(command.platform, command.user)
+        typist = (source and source.typist) or asker
         deliveries = [
             Delivery(
                 *(command.workspace, command.channel, command.address),
@@ -77,7 +79,7 @@ class Queue:
             )
             for take, jobs in enumerate(wanted, start=1)
         ]
-        asked = Asked(command, deliveries, copied.id if copied else None, policy)
+        asked = Asked(command, deliveries, source.id if source else None, policy)
         if isinstance(outcome := await self._add(asked), str):
             raise SommelierError(outcome)
         return outcome
@@ -137,6 +139,14 @@ class Queue:
 
     async def finish(self, delivery: Delivery, state: Literal["delivered", "failed"]) -> None:
         await self._finish((delivery, state))
+
+    async def erase(self, post: int) -> None:
+        """Its requests, their reviews, and the votes on those."""
+        await self._erase(post)
+
+    async def _erase_all(self, ids: list[int]) -> list[None]:
+        await patiently(self.database, lambda: erase_posts(self.database, ids))
+        return [None] * len(ids)
 
 
 async def depth(database: AsyncEngine) -> int:

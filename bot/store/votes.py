@@ -14,6 +14,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 from bot.chat.messages import Direction, Post, Reaction, Thumb, Thumbs
 from bot.store.batching import Batched, persistently
 from bot.store.database import is_sqlite, upsert
+from bot.store.failures import logged
 from bot.store.people import Pseudonyms
 from bot.store.posts import Posted
 from bot.store.schema import blocked, forgotten, posts, reactions, requests
@@ -40,7 +41,8 @@ class Votes:
             row = self._row(reaction.platform, reaction.thumb, reaction.held, reaction.at)
             row |= asdict(reaction.post)
             self._lately.setdefault((reaction.platform, reaction.post), []).append(row)
-            await self._record([row])
+            with logged(self._database.url):
+                await self._record([row])
 
     async def catch_up(self, platform: str, post: Post) -> None:
         """For a post that has just been recorded: a quick reaction can get here before it."""
@@ -65,7 +67,8 @@ class Votes:
             )
 
         await self.settled()
-        await persistently(self._database, work)([])
+        with logged(self._database.url):
+            await persistently(self._database, work)([])
 
     async def settled(self) -> None:
         await self._record.settled()

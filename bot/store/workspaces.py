@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
-from sqlalchemy import column, func, literal, select, table, union_all
+from sqlalchemy import func, literal, select, union_all
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from bot.store.database import is_sqlite, upsert
@@ -33,13 +33,6 @@ async def installed_as(database: AsyncEngine, platform: str, application: str) -
     query = select(workspaces.c.id).filter_by(platform=platform, installed=application)
     async with database.connect() as connection:
         return set(await connection.scalars(query))
-
-
-async def slack_teams(database: AsyncEngine, client_id: str) -> set[str]:
-    """Those with a token in the table that slack_sdk keeps for OAuth."""
-    bots = table("slack_bots", column("team_id"), column("client_id"))
-    async with database.connect() as connection:
-        return set(await connection.scalars(select(bots.c.team_id).filter_by(client_id=client_id)))
 
 
 async def post_counts(database: AsyncEngine) -> dict[tuple[str, str], int]:

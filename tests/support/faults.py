@@ -98,7 +98,7 @@ async def frozen_worker(_, bot):
 
 @_under_load
 async def stalled_worker(crowd, _):
-    (crowd.home / "sitecustomize.py.stalled").unlink(missing_ok=True)
+    (crowd.home / "sabotage.py.stalled").unlink(missing_ok=True)
     await crowd.command('merlot markov "Stall"')
 
 

@@ -36,6 +36,12 @@ def has_ended(process):
 
 
 def sabotage(folder, code):
-    """Settings under which every Python process that the bot starts runs `code` first."""
-    (folder / "sitecustomize.py").write_text(code)
+    """Settings under which every `python -m` that the bot starts runs `code` first. Not while
+    `site` is imported, when Python 3.15 is not yet ready for extension modules."""
+    (folder / "sabotage.py").write_text(code)
+    (folder / "sitecustomize.py").write_text(
+        "import runpy\n"
+        "run = runpy._run_module_as_main\n"
+        "runpy._run_module_as_main = lambda *given: (__import__('sabotage'), run(*given))\n"
+    )
     return {"PYTHONPATH": str(folder)}

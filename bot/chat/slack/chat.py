@@ -19,6 +19,7 @@ from bot.chat.slack.installations import Installations
 from bot.commands.router import Router
 from bot.commands.services import Services
 from bot.config import Settings
+from bot.store.slack_tokens import encrypt_plain_tokens
 from generation.errors import SommelierError
 
 _SECONDS_TO_CHECK = 5
@@ -46,7 +47,7 @@ class SlackChat:
         self._settings, self._database = settings, bot.database
         self._api, self._open = SlackApi(settings), AsyncExitStack()
         client_id = settings.slack_client_id if settings.slack_client_secret else None
-        self._installations = Installations(bot.database, self._api, bot.workspaces, client_id)
+        self._installations = Installations(bot, self._api, client_id)
         self._first_check: asyncio.Task[None] | None = None
         for name in ("SLACK_BOT_TOKEN", "SLACK_CLIENT_ID"):
             os.environ.pop(name, None)  # else Bolt would act on them by itself
@@ -62,6 +63,7 @@ class SlackChat:
     async def connect(self, on_fresh_connection: Callable[[], None]) -> None:
         settings = self._settings
         await self._open.aclose()  # what an earlier attempt left
+        await encrypt_plain_tokens(self._database, self._installations.cipher.encrypt)
         if settings.slack_bot_token:
             await self._installations.open_home(settings.slack_bot_token.get_secret_value())
         if runner := await web.serve(

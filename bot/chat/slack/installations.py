@@ -4,21 +4,19 @@ import asyncio
 import hashlib
 import logging
 import time
-from collections.abc import Awaitable, Callable
 from typing import Any, NamedTuple
 
 from slack_bolt.authorization import AuthorizeResult
 from slack_bolt.authorization.async_authorize import AsyncAuthorize
-from slack_sdk.oauth.installation_store import Installation
-from slack_sdk.oauth.installation_store.sqlalchemy import AsyncSQLAlchemyInstallationStore
-from sqlalchemy.ext.asyncio import AsyncEngine
 
 from bot.chat.messages import Unreachable
 from bot.chat.slack.api import PLATFORM, SlackApi
+from bot.chat.slack.tokens import OAuthStore, TokenCipher
+from bot.commands.services import Services
 from bot.ops.logs import describe
+from bot.store.batching import patiently
 from bot.store.facts import set_fact
-from bot.store.workspaces import slack_teams
-from bot.workspaces.directory import Workspaces
+from bot.store.slack_tokens import teams_with_tokens
 from generation.errors import SommelierError
 
 log = logging.getLogger(__name__)
@@ -37,29 +35,16 @@ class Identity(NamedTuple):
     """A time at which the token was known to work."""
 
 
-class _OAuthStore(AsyncSQLAlchemyInstallationStore):
-    def __init__(
-        self, client_id: str, database: AsyncEngine, on_saved: Callable[[str], Awaitable[None]]
-    ) -> None:
-        super().__init__(client_id, database)
-        self._on_saved = on_saved
-
-    async def async_save(self, installation: Installation) -> None:
-        installation.enterprise_id = None  # a team's id is unique, and all that a request keeps
-        installation.user_id = ""  # nobody's id is stored
-        await super().async_save(installation)
-        await self._on_saved(installation.team_id or "")
-
-
 class Installations(AsyncAuthorize):
     """It stands in for Bolt's own authorizer, which calls Slack before every acknowledgement."""
 
-    def __init__(
-        self, database: AsyncEngine, api: SlackApi, workspaces: Workspaces, client_id: str | None
-    ) -> None:
-        self._database, self._api, self._workspaces = database, api, workspaces
+    def __init__(self, bot: Services, api: SlackApi, client_id: str | None) -> None:
+        self._database, self._api, self._workspaces = bot.database, api, bot.workspaces
         self._known: dict[str, Identity] = {}
-        self.oauth = _OAuthStore(client_id, database, self._on_saved) if client_id else None
+        self.cipher = TokenCipher(bot.people)
+        self.oauth: OAuthStore | None = None
+        if client_id:
+            self.oauth = OAuthStore(client_id, bot.database, self.cipher, self._on_saved)
         self.home: str | None = None
         """The workspace that SLACK_BOT_TOKEN belongs to."""
         self._home_identity: Identity | None = None
@@ -82,7 +67,9 @@ class Installations(AsyncAuthorize):
             )
             raise SommelierError(f"{error} {then}") from None
         self.home, self._home_identity = me["team_id"], Identity(token, me["user_id"], time.time())
-        await set_fact(self._database, "slack home", me["team_id"])
+        await patiently(
+            self._database, lambda: set_fact(self._database, "slack home", me["team_id"])
+        )
         await self._workspaces.installed(PLATFORM, application, [me["team_id"]])
 
     async def identity(self, team: str) -> Identity:
@@ -93,7 +80,8 @@ class Installations(AsyncAuthorize):
             find = self.oauth and self.oauth.async_find_bot
             if not find or not (bot := await find(enterprise_id=None, team_id=team)):
                 raise Unreachable("the app is not installed in that workspace")
-            self._known[team] = Identity(bot.bot_token, bot.bot_user_id, bot.installed_at)
+            token = self.cipher.decrypt(bot.bot_token)
+            self._known[team] = Identity(token, bot.bot_user_id, bot.installed_at)
         return self._known[team]
 
     async def __call__(self, *, team_id: str | None, **_: object) -> AuthorizeResult | None:
@@ -118,7 +106,7 @@ class Installations(AsyncAuthorize):
         """Erases the workspaces that have uninstalled the app without our hearing of it."""
         teams = {self.home} if self.home else set()
         if self.oauth:
-            with_token = await slack_teams(self._database, self.oauth.client_id) - teams
+            with_token = await teams_with_tokens(self._database, self.oauth.client_id) - teams
             await self._workspaces.installed(PLATFORM, self.oauth.client_id, with_token)
             teams |= await self._workspaces.installed_as(PLATFORM, self.oauth.client_id)
         identities = {team: await self._identity_if_any(team) for team in teams}

@@ -6,7 +6,9 @@ from contextlib import closing
 
 import pytest
 from sqlalchemy import text
+from typer.testing import CliRunner
 
+from bot.cli import app
 from bot.config import Settings
 from bot.store.check import check_database
 from bot.store.database import open_database
@@ -120,6 +122,20 @@ async def test_damage_is_named_with_its_remedy(tmp_path, where):
     for attempt in (read, check_database):
         said = await failure(attempt(settings))
         assert said.startswith(f"{file} is damaged") and "backup" in said and "TTT" not in said
+
+
+@pytest.mark.parametrize("command", ["export", "models", "rollback", "workspaces", "pour merlot"])
+def test_every_command_passes_that_line_on(home, command):
+    file = home / "sommelier.db"
+    with closing(sqlite3.connect(file)) as raw:
+        tables = "SELECT rootpage FROM sqlite_schema WHERE tbl_name != 'alembic_version'"
+        pages = [page for (page,) in raw.execute(tables)]
+    with file.open("r+b") as stored:
+        for page in pages:
+            stored.seek((page - 1) * 4096)
+            stored.write(b"\xff" * 64)
+    said = CliRunner().invoke(app, command.split()).exception
+    assert isinstance(said, SommelierError) and str(said).startswith(f"{file} is damaged")
 
 
 async def test_the_check_reads_pages_that_no_query_has_needed(tmp_path):

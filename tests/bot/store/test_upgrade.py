@@ -1,6 +1,7 @@
 """A home folder that release 0.2.1 wrote, with the messages that it had posted."""
 
 import json
+import re
 import shutil
 import sqlite3
 from collections import defaultdict
@@ -70,12 +71,12 @@ async def test_the_real_bot_finishes_what_was_queued_and_reports_the_retrain(tmp
     async with FakeSlack() as slack, FakeDiscord() as discord:
         unpack(tmp_path, slack, discord, version)
         async with running_bot(tmp_path, slack, discord):
-            flights = [await slack.review_in("CFLIGHT", 2), await discord.review_in("2", 2)]
+            await slack.review_in("CFLIGHT", 2), await discord.review_in("2", 2)
             (direct,) = await eventually(lambda: slack.responses["DWAITING"])
             await eventually(lambda: "stays active" in slack.messages["CRETRAIN"][0]["text"])
             status = (await slack.command("status", "C1", "UADMIN"))["text"]
-    assert "Take 3" in str(flights[0]["blocks"]) and "Take 3" in str(flights[1]["embeds"])
-    assert (len(slack.messages["CFLIGHT"]), len(discord.messages["2"])) == (3, 3)
+    for flight in slack.messages["CFLIGHT"], discord.messages["2"]:
+        assert sorted(re.findall(r"Take (\d)", str(flight))) == ["1", "2", "3"]
     assert (direct["response_type"], "with fig" in str(direct["blocks"])) == ("in_channel", True)
     assert status.index("started a retrain") < status.index("agreed to train")
     states = query(tmp_path, "SELECT state, destination FROM retrains ORDER BY name")

@@ -1,7 +1,9 @@
 """A workspace's settings, and its erasure when the app is removed, heard of or not."""
 
 import asyncio
+import sqlite3
 import time
+from contextlib import closing
 
 import pytest
 from aiohttp.test_utils import unused_port
@@ -9,6 +11,8 @@ from pydantic import ValidationError
 
 from bot.store.audit import audit, latest_entries
 from bot.store.database import open_database
+from bot.store.erasure import forget_everyone
+from bot.store.people import new_key
 from bot.workspaces.directory import Workspaces
 from generation.errors import SommelierError
 from tests.bot.chat.test_slack_http import OAUTH, install
@@ -81,6 +85,28 @@ async def test_an_uninstall_while_the_bot_is_down_is_found_out(tmp_path, refusal
         async with embedded_bot(tmp_path, slack, **oauth):
             assert stored(tmp_path) == left
             assert (b"TGONE" in stored_bytes(tmp_path)) == ("TGONE" in left)
+
+
+async def test_no_oauth_token_is_stored_as_it_is_not_even_an_older_one(tmp_path):
+    async with FakeSlack() as slack:
+        slack.oauth_port = unused_port()
+        oauth = OAUTH | {"SOMMELIER_SLACK__PORT": str(slack.oauth_port)}
+        async with embedded_bot(tmp_path, slack, **oauth):
+            await install(slack, "TA")
+            assert b"xoxb" not in stored_bytes(tmp_path)
+        with closing(sqlite3.connect(tmp_path / "sommelier.db")) as database, database:
+            for table in ("slack_bots", "slack_installations"):
+                database.execute(f"UPDATE {table} SET bot_token = 'xoxb-TA'")
+        async with embedded_bot(tmp_path, slack, **oauth):
+            assert b"xoxb" not in stored_bytes(tmp_path)
+            await slack.command("merlot", "C1", team="TA")
+            await slack.review_in("C1")
+
+        async with open_database(settings_for(tmp_path)) as database:
+            await forget_everyone(database)
+            await new_key(database, tmp_path)
+        async with embedded_bot(tmp_path, slack, **oauth):
+            assert (stored(tmp_path), query(tmp_path, "SELECT 1 FROM slack_bots")) == ({"TA"}, [])
 
 
 @pytest.mark.parametrize("refusal", ["account_inactive", "invalid_auth"])
