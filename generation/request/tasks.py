@@ -19,6 +19,7 @@ from pydantic import (
 
 from generation.artifacts.catalogue import Sentiment
 from generation.artifacts.taste import Taste
+from generation.dials.dial import MOST_DIALS, DialSetting
 
 LONGEST_TYPED_TEXT = 2000
 MOST_KEYWORDS = 5
@@ -94,7 +95,9 @@ class NoteRequest(_Request):
     taste: Taste | None = Field(None, exclude_if=lambda taste: taste is None)
     """What to lean toward, in place of the taste that the model has learned."""
     strength: float = Field(1.0, ge=0, le=3, exclude_if=lambda strength: strength == 1)
-    """Multiplies PPLM's steps."""
+    """Multiplies all steering."""
+    dials: tuple[DialSetting, ...] = Field((), max_length=MOST_DIALS, exclude_if=lambda d: not d)
+    """Each is here whole, so that any worker can serve it."""
     avoided: tuple[Keyword, ...] = Field((), max_length=MOST_PHRASES)
     """Words that must not appear, nor their kin."""
     set_aside: tuple[Phrase, ...] = Field((), max_length=MOST_PHRASES)
@@ -108,6 +111,16 @@ class NoteRequest(_Request):
     @property
     def producer(self) -> str | None:
         return self.wine.producer or self.unknown_producer or None
+
+    @property
+    def typed_text(self) -> str:
+        own = [s.dial for s in self.dials if s.dial.owner == "workspace"]
+        words = [word for dial in own for word in (dial.name, *dial.weights)]
+        return ", ".join(filter(None, [super().typed_text, *words]))
+
+    def without_typed_text(self) -> Self:
+        shared = tuple(s for s in self.dials if s.dial.owner != "workspace")
+        return super().without_typed_text().model_copy(update={"dials": shared})
 
     @model_validator(mode="before")
     @classmethod

@@ -10,7 +10,7 @@ from generation.text.words import fold
 def missing_keywords(text: str, keywords: Iterable[str]) -> list[str]:
     """An inflection counts: `peppery` for `pepper`, `cherries` for `cherry`."""
     said = f" {fold(text)} "
-    return [k for k in keywords if not any(f" {form} " in said for form in _inflections(fold(k)))]
+    return [k for k in keywords if not any(f" {form} " in said for form in inflections(fold(k)))]
 
 
 @lru_cache(maxsize=256)
@@ -22,7 +22,7 @@ def forms_of(avoided: tuple[str, ...]) -> frozenset[str]:
         for key in keys
         for ending, stem in (("ies$", "y"), ("(?<=[^su])s$", ""), (r"(?<=\w\w)(\w)\1?y$", r"\1"))
     )
-    forms = {form for stem in {*keys, *stems} if stem for form in _inflections(stem)}
+    forms = {form for stem in {*keys, *stems} if stem for form in inflections(stem)}
     return frozenset(forms | {f"{key}{key[-1:]}y" for key in keys})
 
 
@@ -40,7 +40,7 @@ def words_to_shun(avoided: tuple[str, ...], keywords: tuple[str, ...]) -> frozen
     return (forms_of(avoided) | forms_of(singles)) - set(fold(" ".join(keywords)).split())
 
 
-def _inflections(key: str) -> list[str]:
+def inflections(key: str) -> list[str]:
     forms = [key + ending for ending in ("", "s", "es", "y", "ed", "ing", "ness")]
     if key.endswith("y"):
         forms += [f"{key[:-1]}ies", f"{key[:-1]}iness"]

@@ -1,11 +1,16 @@
 """The one grammar, for every platform and the command line. Parts may come in any order."""
 
+import copy
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
+from typing import Self
 
 from generation.artifacts.catalogue import Sentiment
 from generation.artifacts.lexicon import Lexicon
+from generation.dials.dial import Dial
+from generation.dials.grammar import take_dials
+from generation.dials.house import house_dials
 from generation.errors import SommelierError
 from generation.guards.abuse import REFUSAL, is_abusive
 from generation.request.parsing.chat import as_words
@@ -23,6 +28,7 @@ from generation.request.tasks import (
     read_request,
 )
 from generation.text.words import tidy
+from generation.wine.tables import is_wine
 
 LONGEST_REQUEST = 500
 LONGEST_OPENING = 300
@@ -35,6 +41,15 @@ _NOT_GRAMMAR = ("unknown", "aside", "dish", "producer", *DESCRIPTORS)
 class Parser:
     def __init__(self, lexicon: Lexicon) -> None:
         self.lexicon = lexicon
+        self.dials = {dial.name: dial for dial in house_dials() if is_wine(lexicon)}
+
+    def with_dials(self, dials: Iterable[Dial]) -> Self:
+        """A copy that also knows these, in place of any of the same name. It costs next to nothing,
+        since the two share their vocabulary."""
+        other = copy.copy(self)
+        other.vocabulary = self.vocabulary
+        other.dials = self.dials | {dial.name: dial for dial in dials}
+        return other
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
@@ -94,7 +109,8 @@ class Parser:
             return False
         if any(term.kind in (*_CLAUSES, "question", "pairing") for term in earlier[-3:]):
             return earlier[-1].kind in (*_PARTS, *WINE_KINDS)
-        for term in self.vocabulary.read(arguments[index][:LONGEST_REQUEST]):
+        _, rest = take_dials(arguments[index][:LONGEST_REQUEST], self.dials)
+        for term in self.vocabulary.read(rest):
             if term.kind in _CLAUSES:
                 break
             is_part = term.kind in (*_PARTS, *WINE_KINDS, "vintage", "number", "request")
@@ -106,7 +122,9 @@ class Parser:
         if len(text) > LONGEST_REQUEST or len(text := tidy(text)) > LONGEST_REQUEST:
             raise SommelierError(f"That is too long: {LONGEST_REQUEST} characters at most.")
         opening, text = _take_opening(text)
-        fields = read_wishes(as_words(text), self.vocabulary, wants_note or bool(opening))
+        dials, text = take_dials(as_words(text), self.dials)
+        fields = read_wishes(text, self.vocabulary, wants_note or bool(opening or dials))
+        fields |= {"dials": dials} if dials else {}
         if opening and not self.lexicon.goes_by_keywords and not {*fields} & {*Wine.model_fields}:
             fields |= self.named_wine(opening).model_dump(exclude_defaults=True)
         form = fields.pop("form", None)

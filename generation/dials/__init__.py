@@ -1,0 +1,1 @@
+"""Dials: attributes that a request turns up or down, with no retraining."""
