@@ -44,6 +44,12 @@ async def _tasters(call: Call) -> Reply:
 
 
 COMMANDS = [
-    CommandSpec("help", _help, summary="what I can do", argument=Argument("topic", "Any topic")),
+    CommandSpec(
+        "help",
+        _help,
+        summary="what I can do",
+        aliases=["what can you do"],
+        argument=Argument("topic", "Any topic"),
+    ),
     CommandSpec("tasters", _tasters, aliases=["help tasters", "help taster"]),
 ]

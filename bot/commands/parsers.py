@@ -24,6 +24,7 @@ class Parsers:
     async def for_model(self, model: str) -> Parser:
         if not (parser := self._parsers.get(model)):
             parser = self._parsers[model] = Parser(await self._worker.lexicon(model))
+            parser.warm_up()
         return parser
 
     @property

@@ -2,17 +2,19 @@
 
 from dataclasses import replace
 
-from bot.chat.messages import Command, Reply
+from bot.chat.messages import Button, Command, Reply
 from bot.commands import review_post
 from bot.commands.presentation import poured
 from bot.commands.services import Services
-from bot.commands.spec import Argument, Call, CommandSpec, Enqueue
+from bot.commands.spec import Argument, ButtonSpec, Call, CommandSpec, Enqueue
 from bot.delivery.jobs import Job
 from generation.errors import SommelierError
 from generation.request.parsing.tasks import take_corpus
+from generation.request.refusal import Refusal
 from generation.request.resolved import with_subject
 
 _TAKES = 3
+_LONGEST_LABEL = 75
 _REQUEST = Argument("wine", "For example: pinot positive, or help")
 
 
@@ -33,10 +35,23 @@ async def example(bot: Services, text: str) -> Reply:
         return Reply(str(error))
 
 
-async def _pour(call: Call) -> Enqueue:
+async def _pour(call: Call) -> Enqueue | Reply:
     """The parser gets the whole text, since it reads a task's name itself."""
-    job = await job_for(call.bot, str(call.command.content), call.command)
+    content = call.command.content
+    try:
+        job = await job_for(
+            call.bot, content if isinstance(content, str) else content.value, call.command
+        )
+    except Refusal as refusal:
+        fitting = (text for text in refusal.suggestions if len(text) <= _LONGEST_LABEL)
+        return Reply(
+            str(refusal), buttons=[(text, Button(_SUGGESTED.name, text)) for text in fitting]
+        )
     return Enqueue(review_post.LAYOUT, [[job]])
+
+
+_SUGGESTED = ButtonSpec("pour", _pour, refuse_if_slow=True)
+"""Its value is a whole request."""
 
 
 async def _flight(call: Call) -> Enqueue:
@@ -59,7 +74,11 @@ COMMANDS = [
         summary="Pour a generated wine review",
         examples=[
             "pinot positive",
-            "cab sauv awful",
+            "2019 Caymus Cabernet Sauvignon   (any label)",
+            "roast this merlot   (or just say what you want)",
+            "chardonnay without oak, under 20 words",
+            "what goes with steak?",
+            "what is barolo?",
             "riesling 91 points   (80 to 100, or 1 to 5 stars)",
             "syrah with pepper, smoked meat",
             "malbec from Argentina   (or barolo, champagne, red, rosé…)",
@@ -68,7 +87,7 @@ COMMANDS = [
             "zin neutral markov   (or lstm: small writers instead of GPT-2)",
         ],
         argument=_REQUEST,
-        buttons=review_post.BUTTONS,
+        buttons=[*review_post.BUTTONS, _SUGGESTED],
         layouts=[review_post.LAYOUT],
     ),
     _task("poem", "riesling", "a haiku; or: poem riesling couplet"),

@@ -77,18 +77,21 @@ async def _pour_again(direction: int, call: Call) -> Enqueue:
     if isinstance(result, Review):
         changes["subject"] = result.variety
         if direction:
-            changes |= _rescored(result, direction, (await parsers.for_model(model)).lexicon.scale)
+            scale = (await parsers.for_model(model)).lexicon.scale
+            changes |= _rescored(job.request, result, direction, scale)
         if isinstance(job.request, InventionRequest):  # another grape, or the same one judged anew
             changes |= {"family": result.family} if direction else {"subject": None}
     return Enqueue(LAYOUT, [[Job(job.request.again(**changes), model)]], source=job)
 
 
-def _rescored(review: Review, direction: int, scale: Scale) -> dict[str, object]:
+def _rescored(request: Request, review: Review, direction: int, scale: Scale) -> dict[str, object]:
     step = max(1, round(_STEP * (scale.high - scale.low)))
     points = min(max(review.points + direction * step, scale.low), scale.high)
     if points == review.points:
         mood = "kind" if direction > 0 else "harsh"
-        raise SommelierError(f"At {points} points, that is as {mood} as I get.")
+        # Beside a producer's name, points would read as a rating of its wine.
+        start = "That" if getattr(request, "producer", None) else f"At {points} points, that"
+        raise SommelierError(f"{start} is as {mood} as I get.")
     return {"points": points, "in_stars": scale.is_stars, "sentiment": scale.sentiment(points)}
 
 

@@ -1,12 +1,12 @@
-"""A request with nothing left open, and how its seed draws what was."""
+"""A request with nothing left open, which is what an engine writes to."""
 
 import random
-from collections.abc import Mapping
 
 from pydantic import BaseModel, ConfigDict
 
-from generation.artifacts.catalogue import Catalogue, Sentiment, Subject
+from generation.artifacts.catalogue import Catalogue, Sentiment
 from generation.errors import SommelierError
+from generation.request.drawing import drawn, path_of
 from generation.request.tasks import (
     MOST_KEYWORDS,
     NoteRequest,
@@ -22,11 +22,8 @@ from generation.text.mentions import forms_of
 from generation.text.words import fold
 from generation.wine.names import family_of
 from generation.wine.pairings import pair
-from generation.wine.styles import aptness, ruled_out, with_kin, words_for
+from generation.wine.styles import ruled_out, with_kin, words_for
 from generation.wine.tables import is_wine, tables
-
-_POPULAR = 20
-_ODDS_IF_APT = 12
 
 
 class ResolvedRequest(BaseModel):
@@ -64,36 +61,23 @@ def with_subject(request: Request, catalogue: Catalogue) -> Request:
 
 def resolve(request: ProseRequest | PoemRequest, catalogue: Catalogue) -> ResolvedRequest:
     _check(request, catalogue)
-    wine, why, rng = request.wine, None, random.Random(request.seed)
-    knows_wine = is_wine(catalogue)
-    unwanted = set(with_kin(request.avoided) if knows_wine else request.avoided)
-    if request.dish:
-        wine, why = pair(request.dish, wine, unwanted, rng)
-    name = wine.subject or _draw(_popular(catalogue, wine.family, request, unwanted), rng)
-    subject = catalogue.subjects.get(name) or Subject(rows=0, family=family_of(name))
-    family, place = wine.family or subject.family, wine.origin
-    # A drawn place brings the voice of whoever reviews it, which would drown an author's. It
-    # would also be a claim about a producer, and might not make the style.
-    if (
-        not (place or request.author or request.producer or wine.styles)
-        and family == subject.family
-    ):
-        origins = {p: n for p, n in subject.origins.items() if _is_wanted(catalogue, p, unwanted)}
-        place = _draw(origins, rng) if origins else None
-    exact = request.points
+    rng = random.Random(request.seed)
+    wine, why = pair(request, rng) if request.dish else (request.wine, None)
+    wine = drawn(wine, request, catalogue, rng)
+    exact, origin = request.points, path_of(wine.origin, catalogue)
     score = rng.randint(*catalogue.scale.typical[request.sentiment]) if exact is None else exact
-    wine = wine.model_copy(update={"subject": name, "family": family, "origin": place})
+    avoided = set(request.avoided)
+    if is_wine(catalogue):
+        avoided = {*with_kin(avoided), *_untrue(wine, origin, request)}
     resolved = ResolvedRequest(
-        subject=name,
-        family=family,
-        origin=_path(catalogue, place) if place else (),
+        subject=str(wine.subject),
+        family=wine.family,
+        origin=origin,
         score=score,
         sentiment=catalogue.scale.sentiment(score),
         author=request.author,
         keywords=request.keywords,
-        avoided=tuple(
-            sorted(unwanted | _untrue(wine, request, catalogue) if knows_wine else unwanted)
-        ),
+        avoided=tuple(sorted(avoided)),
         why=why,
     )
     if isinstance(request, PoemRequest):
@@ -101,9 +85,9 @@ def resolve(request: ProseRequest | PoemRequest, catalogue: Catalogue) -> Resolv
     is_headline = catalogue.style.headline
     characters = None if is_headline else request.longest
     limit = Limit(request.most_words or NO_LIMIT, characters or NO_LIMIT)
-    if not limit.holds(f"{request.opening} {' '.join(request.keywords)} and more."):
+    if not limit.holds(f"{request.opening} {' '.join(request.keywords)} and more.".strip()):
         raise SommelierError("The words that you gave leave no room within that limit.")
-    in_style = [word for word in words_for(wine) if word not in {*unwanted, *request.keywords}]
+    in_style = [word for word in words_for(wine) if word not in {*avoided, *request.keywords}]
     return resolved.model_copy(
         update={
             "opening": request.opening,
@@ -132,37 +116,10 @@ def _check(request: ProseRequest | PoemRequest, catalogue: Catalogue) -> None:
         raise SommelierError(f"Points run from {scale.low} to {scale.high}.")
 
 
-def _untrue(wine: Wine, request: NoteRequest, catalogue: Catalogue) -> set[str]:
+def _untrue(wine: Wine, origin: tuple[str, ...], request: NoteRequest) -> set[str]:
     """What the wine cannot have, unless it was asked for, and its producer's name."""
-    asked = set(with_kin(fold(" ".join(request.keywords)).split()))
-    place = set(fold(" ".join(_path(catalogue, wine.origin) if wine.origin else ())).split())
+    asked = set(with_kin(fold(" ".join(request.keywords)).split())) | {*map(fold, request.keywords)}
     # The guards let no name through but the wine's and its place's, as in Château Margaux.
-    named = {word for word in fold(request.producer or "").split() if len(word) > 3} & place
+    named = {word for word in fold(request.producer or "").split() if len(word) > 3}
+    named &= set(fold(" ".join(origin)).split())
     return {word for word in [*ruled_out(wine), *named] if forms_of((word,)).isdisjoint(asked)}
-
-
-def _path(catalogue: Catalogue, place: str) -> tuple[str, ...]:
-    return tuple((catalogue.places.get(place) or tables().places[place]).path)
-
-
-def _is_wanted(catalogue: Catalogue, place: str, unwanted: set[str]) -> bool:
-    return not unwanted or unwanted.isdisjoint(map(str.lower, _path(catalogue, place)))
-
-
-def _popular(
-    catalogue: Catalogue, family: str | None, request: NoteRequest, unwanted: set[str]
-) -> dict[str, float]:
-    rows = {
-        name: subject.rows
-        for name, subject in catalogue.subjects.items()
-        if family in (None, subject.family) and unwanted.isdisjoint([name.lower(), subject.family])
-    }
-    if not rows:
-        raise SommelierError("That rules out everything that this model knows.")
-    popular = sorted(rows, key=lambda name: -rows[name])[:_POPULAR]
-    # The square root keeps the commonest subject from turning up every other time.
-    return {n: rows[n] ** 0.5 * _ODDS_IF_APT ** aptness(n, request.keywords) for n in popular}
-
-
-def _draw(weights: Mapping[str, float], rng: random.Random) -> str:
-    return rng.choices(list(weights), list(weights.values()))[0]

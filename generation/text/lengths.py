@@ -44,7 +44,7 @@ def in_whole_sentences(text: str, limit: Limit, opening: str, keywords: Sequence
 def at_a_clause(text: str, limit: Limit, opening: str) -> str:
     """The longest start of it that fits and ends where a clause does, or else the whole."""
     for end in reversed([found.start() for found in _CLAUSE_END.finditer(text, len(opening))]):
-        said = words(start := text[:end])
+        said = words(start := text[:end].rstrip(",;:"))
         if (
             len(said) >= _FEWEST_WORDS
             and said[-1] not in FUNCTION_WORDS

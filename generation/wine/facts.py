@@ -5,7 +5,7 @@ from functools import cache
 from generation.request.tasks import FactRequest, Wine
 from generation.text.keys import listed, name_key
 from generation.text.words import joined
-from generation.wine.identify import wines_of
+from generation.wine.identify import COLOURS, wines_of
 from generation.wine.names import find_producer, grapes_of, is_grape, synonyms
 from generation.wine.pairings import dishes_for
 from generation.wine.styles import styles, sweetness_of
@@ -33,15 +33,15 @@ def answer(request: FactRequest) -> str:
 
 
 def name_of(wine: Wine) -> str:
-    """`Barolo` needs no grape, and `Rosé` no family."""
+    """Barolo needs no grape, and Port no place."""
     usual = next(iter(wines_of(wine.origin)), None)
-    subject = None if usual and usual.variety == wine.subject else wine.subject
-    family = wine.family if wine.origin and usual and usual.family != wine.family else None
-    is_a_kind = wine.subject in ("Port", "Sherry")
-    parts = [*wine.styles, wine.colour or family, wine.origin, subject]
-    parts = [*wine.styles, wine.subject] if is_a_kind else parts
-    name = wine.producer or " ".join(filter(None, parts)) or f"{wine.family} wine"
-    return name[0].upper() + name[1:]
+    is_implied = wine.subject == (usual and usual.variety) or _is_fortified(wine.subject)
+    colour = wine.colour or (wine.family if wine.origin and wine.family in COLOURS else None)
+    named = [wine.origin, wine.subject]
+    if is_implied:
+        named = [wine.subject if _is_fortified(wine.subject) else wine.origin]
+    name = " ".join(filter(None, [*wine.styles, colour, *named])) or f"{wine.family} wine"
+    return wine.producer or name[0].upper() + name[1:]
 
 
 def usual_wine(wine: Wine) -> Wine:
@@ -89,11 +89,14 @@ def _about_variety(name: str, variety: Variety, family: str | None) -> list[str]
     grapes, others = grapes_of(name), [other for other in synonyms(name) if other != name]
     if is_grape(name):
         also = f", also called {joined(others[:3], 'or')}" if others else ""
-        body = f" It makes a {variety.body} wine." if variety.body else ""
+        kind = " ".join(
+            filter(None, [variety.body, variety.family * (variety.family not in COLOURS)])
+        )
+        body = f" It usually makes a {kind} wine." if kind else ""
         what = f"{name} is a {variety.colour} grape{also}.{body}"
     else:
         source = f", made mainly from {joined(grapes)}" if grapes != [name] else ""
-        what = f"{name} is a {variety.family} wine{source}."
+        what = f"{name} is a {'fortified' if _is_fortified(name) else variety.family} wine{source}."
     places = [place for place in variety.places if place not in variety.countries]
     above_all = f", above all from {joined(places)}" if places else ""
     countries = joined(map(_with_article, variety.countries))
@@ -104,45 +107,39 @@ def _about_variety(name: str, variety: Variety, family: str | None) -> list[str]
 
 
 def _about_place(place: Place, family: str | None) -> list[str]:
-    name, around = place.path[-1], list(map(_with_article, reversed(place.path[:-1])))
-    what = f"{name} is a wine {f'region of {", ".join(around)}' if around else 'country'}."
+    name, around = place.path[-1], _address(place.path[:-1])
+    what = f"{name} is a wine region of {around}." if around else f"{name} is a wine country."
     if not place.rows:
         grape = f" It is made from {place.sole_grape}." if place.sole_grape else ""
-        return [f"{name} is a protected wine name of {around[0]}.{grape}", "I know no more of it."]
+        return [f"{name} is a protected wine name of {around}.{grape}", "I know no more of it."]
     shares = {(variety, made_as): share for variety, made_as, share in place.wines}
     wines = [wine for wine in wines_of(name) if family in (None, wine.family)]
     if not wines:
         return [what, f"I know of no {family} wine from there."]
-    by_family: dict[str, list[str]] = {}
+    is_usual = wines[0].family == place.wines[0][1]
+    by_family = {wines[0].family: [g for g in grapes_of(name) if g != name and is_usual]}
     for wine in wines[:4]:
         if wine is wines[0] or shares[wine[:2]] >= _WORTH_NAMING:
-            grapes = [grape for grape in grapes_of(wine.variety) if is_grape(grape)]
-            named = [wine.variety.removesuffix(" Blend")] * is_grape(
-                wine.variety.split(" Blend")[0]
-            )
-            by_family.setdefault(wine.family, []).extend(grapes or named)
-    made = [
-        f"{made_as} wine" + (f", from {joined(_one_name_each(grapes))}" if grapes else "")
+            grapes = grapes_of(wine.variety)
+            by_family.setdefault(wine.family, []).extend(filter(is_grape, grapes))
+    first, *others = [
+        f"{made_as} wine" + (f" from {joined(_one_name_each(grapes))}" if grapes else "")
         for made_as, grapes in by_family.items()
     ]
-    is_usual = wines[0].family == place.wines[0][1]
+    made = (
+        f"It makes mostly {first}, and also {joined(others)}." if others else f"It makes {first}."
+    )
     taste = f"It is {level}." if (level := sweetness_of(name)) in ("dry", "sweet") else ""
     is_one_wine = sum(s for (_, f), s in shares.items() if f == wines[0].family) >= _ONE_WINE
-    in_reviews = _in_reviews(place)
-    return [
-        what,
-        f"It makes {'mostly ' * (not family and len(shares) > 1)}{'; and '.join(made)}.",
-        taste,
-        in_reviews[0] if is_usual and is_one_wine else "",
-        in_reviews[1],
-    ]
+    flavours, points = _in_reviews(place)
+    return [what, made, taste, flavours if is_usual and is_one_wine else "", points]
 
 
 def _about_producer(name: str) -> list[str]:
     if not (producer := find_producer(name_key(name))):
         return []
     home = tables().places.get(producer.wines[0].place or "")
-    where = f" in {', '.join(map(_with_article, reversed(home.path)))}" if home else ""
+    where = f" in {_address(home.path)}" if home else ""
     wines = dict.fromkeys(wine.variety for wine in producer.wines)
     return [f"{name} makes wine{where}.", f"I know of its {joined(list(wines)[:3])}."]
 
@@ -157,7 +154,20 @@ def _in_reviews(entry: Variety | Place) -> list[str]:
 
 
 def _one_name_each(grapes: list[str]) -> list[str]:
-    return list(dict.fromkeys(g if len(grapes) == 1 else synonyms(g)[0] for g in grapes))
+    first_names = {synonyms(grape)[0]: grape for grape in reversed(grapes)}
+    return list(dict.fromkeys(grape for grape in grapes if grape in first_names.values()))
+
+
+def _is_fortified(variety: str | None) -> bool:
+    return variety in listed(typed_table("names")["fortified"])
+
+
+def _address(path: list[str]) -> str:
+    """From narrow to broad, without the likes of `Northern Spain`."""
+    regions = [region for region in path[1:] if path[0] not in region]
+    return (
+        ", ".join([*reversed(regions), *path[:1]]) if regions else _with_article("".join(path[:1]))
+    )
 
 
 def _with_article(place: str) -> str:

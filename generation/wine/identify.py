@@ -1,18 +1,19 @@
 """Works out one wine from what a request names, or says why there is no such wine."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from generation.request.refusal import Refusal
 from generation.request.tasks import Wine
 from generation.text.words import joined
-from generation.wine.names import colour_of, grapes_of, is_grape, is_same_grape
-from generation.wine.styles import styles, sweetness_of
+from generation.wine.names import colour_of, grapes_of, is_avoided, is_grape, is_same_grape
+from generation.wine.styles import aptness, styles, sweetness_of
 from generation.wine.tables import Made, Place, Producer, tables
 
 COLOURS = ("red", "white", "rosé")
 _ENOUGH_REVIEWS = 25
 _NAMED_GRAPE_SHARE = 25
+_APT_AMONG = 12
 _ONE_GRAPE = 0.7
 _NAMELESS = ("Red Blend", "White Blend")
 
@@ -28,6 +29,8 @@ class Clues:
     producer: Producer | None = None
     is_a_bottle: bool = False
     """It has a producer, known or not, and so may be a wine that the rules no longer allow."""
+    keywords: Sequence[str] = ()
+    avoided: Sequence[str] = ()
 
     @property
     def family(self) -> str | None:
@@ -42,14 +45,16 @@ def identify(clues: Clues) -> Wine:
     family = clues.family or (found.family if found else _only_family(clues.origin))
     by_style = (styles()[name].varieties.get(family or "") for name in clues.styles)
     subject = clues.subject or (found.variety if found else next(filter(None, by_style), None))
+    if clues.is_a_bottle and not subject and f"{family} Blend".title() in tables().varieties:
+        subject = f"{family} Blend".title()
     return Wine(
         subject=subject,
         family=family,
-        origin=clues.origin or (found.place if found else _home_of(clues.producer)),
+        origin=clues.origin or (found.place if found else None),
         colour=clues.colour if clues.kind else None,
         styles=tuple(sorted(clues.styles)),
         producer=clues.producer.name if clues.producer else None,
-        is_a_guess=clues.is_a_bottle and not clues.subject and _is_open(clues, family),
+        is_a_guess=clues.is_a_bottle and not clues.subject and _is_open(clues, found),
     )
 
 
@@ -160,7 +165,12 @@ def _candidates(clues: Clues) -> Iterator[Made]:
         ):
             yield wine
     for name in reversed(path[-1:] if clues.subject else path):
-        yield from wines_of(name)
+        wines = wines_of(name)
+        if len(path) < 3:  # a wide place has a wine for each wish: `a light Italian red`
+            wines[:_APT_AMONG] = sorted(
+                wines[:_APT_AMONG], key=lambda w: -aptness(w.variety, clues.keywords)
+            )
+        yield from wines
         if clues.family and (sole := tables().places[name].sole_grape):
             yield Made(sole, clues.family, name)
 
@@ -169,24 +179,23 @@ def _fits(wine: Made, clues: Clues) -> bool:
     if clues.subject:
         return is_same_grape(wine.variety, clues.subject) and clues.family in (None, wine.family)
     is_miscoloured = clues.kind and clues.colour == "red" and colour_of(wine.variety) != "red"
-    return clues.family in (None, wine.family) and not is_miscoloured
+    is_wanted = not is_miscoloured and not is_avoided(wine.variety, wine.family, clues.avoided)
+    return clues.family in (None, wine.family) and is_wanted
 
 
-def _is_open(clues: Clues, family: str | None) -> bool:
+def _is_open(clues: Clues, found: Made | None) -> bool:
     """Whether the bottle could well be of another grape than the likeliest."""
-    if place := _place(clues.origin):
-        shares = [
-            share for _, made_as, share in place.wines if not clues.family or made_as == family
-        ]
-        return not shares or shares[0] < _ONE_GRAPE * sum(shares)
     wines = clues.producer.wines if clues.producer else []
-    return len({wine.variety for wine in wines if clues.family in (None, wine.family)}) != 1
-
-
-def _home_of(producer: Producer | None) -> str | None:
-    """Only the country, since the tables do not have this wine of theirs."""
-    place = _place(producer.wines[0].place) if producer else None
-    return place.path[0] if place else None
+    if not found or (found in wines and len({wine.variety for wine in wines}) == 1):
+        return not found
+    place = _place(clues.origin or found.place)
+    shares = [
+        (v, share)
+        for v, family, share in (place.wines if place else ())
+        if clues.family in (None, family)
+    ]
+    own = sum(share for variety, share in shares if _includes(grapes_of(variety), found.variety))
+    return own <= _ONE_GRAPE * sum(share for _, share in shares)
 
 
 def _only_family(name: str | None) -> str | None:

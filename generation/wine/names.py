@@ -1,6 +1,6 @@
 """The names that people use for varieties, blends and producers, beyond the tables' own."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cache
 
 from generation.text.keys import listed, name_key
@@ -25,6 +25,14 @@ def is_same_grape(one: str, other: str) -> bool:
     return one in synonyms(other)
 
 
+def is_avoided(variety: str, family: str | None, avoided: Collection[str]) -> bool:
+    """`no Merlot` also rules out a Bordeaux blend, and `no Syrah` a Shiraz."""
+    if not avoided:
+        return False
+    names = [variety, family or "", *(n for grape in grapes_of(variety) for n in synonyms(grape))]
+    return any(name.lower() in avoided for name in names)
+
+
 def is_grape(variety: str) -> bool:
     """As against a blend, or a kind of wine such as Port."""
     vague = "blend" in variety.lower() or variety.startswith("Portuguese")
@@ -36,8 +44,13 @@ def grapes_of(variety: str) -> list[str]:
     """The grapes of a blend, if its name or the typed table gives them; else the variety."""
     if typed := typed_table("names")["blends"].get(variety):
         return listed(typed)
-    parts = variety.split("-")
-    return parts if all(part in tables().varieties for part in parts) else [variety]
+    parts = [_varieties_by_key().get(name_key(part), "") for part in variety.split("-")]
+    return parts if all(parts) and parts[1:] else [variety]
+
+
+@cache
+def _varieties_by_key() -> dict[str, str]:
+    return {name_key(name): name for name in tables().varieties}
 
 
 def family_of(variety: str) -> str | None:
@@ -60,17 +73,23 @@ def blend_of(grapes: Iterable[str]) -> str | None:
     mixes, and for wines that are no grapes."""
     varieties = tables().varieties
     grapes = sorted(grapes, key=lambda name: (-varieties[name].rows, name))
-    known = [name for name in varieties if "-" in name and _mix(grapes_of(name)) == _mix(grapes)]
-    if known := [name for name in known if "style" not in name]:
-        return max(
-            known, key=lambda name: (set(grapes_of(name)) == set(grapes), varieties[name].rows)
-        )
+    if known := _blends_by_grapes().get(_mix(grapes)):
+        return max(known, key=lambda name: ({*grapes_of(name)} == {*grapes}, varieties[name].rows))
     is_one_colour = len({varieties[name].colour for name in grapes}) == 1
     return "-".join(grapes) if is_one_colour and all(map(is_grape, grapes)) else None
 
 
-def _mix(grapes: Iterable[str]) -> set[str]:
-    return {synonyms(grape)[0] for grape in grapes}
+@cache
+def _blends_by_grapes() -> dict[frozenset[str], list[str]]:
+    blends: dict[frozenset[str], list[str]] = {}
+    for name in tables().varieties:
+        if "-" in name and "style" not in name:
+            blends.setdefault(_mix(grapes_of(name)), []).append(name)
+    return blends
+
+
+def _mix(grapes: Iterable[str]) -> frozenset[str]:
+    return frozenset(synonyms(grape)[0] for grape in grapes)
 
 
 @cache
@@ -88,3 +107,7 @@ def find_producer(key: str) -> Producer | None:
     if famous and reviewed and name_key(famous.name) in name_key(reviewed.name):
         return famous._replace(wines=[*famous.wines, *reviewed.wines])
     return famous or reviewed
+
+
+def producer_keys() -> set[str]:
+    return {*_famous_producers(), *tables().producer_keys}

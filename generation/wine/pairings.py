@@ -4,11 +4,11 @@ import random
 from collections import Counter
 from functools import cache
 
-from generation.request.tasks import Wine
+from generation.request.tasks import NoteRequest, Wine
 from generation.text.words import joined
 from generation.wine.dishes import UNKNOWN_KIND, dish_kinds, nearest_kind
 from generation.wine.identify import wines_of
-from generation.wine.names import is_same_grape, synonyms
+from generation.wine.names import is_avoided, is_same_grape, synonyms
 from generation.wine.tables import Made, tables
 
 _MOST_DISHES = 4
@@ -25,14 +25,14 @@ def suited_to(kind: str) -> dict[Made, float]:
     return suited
 
 
-def pair(dish: str, asked: Wine, avoided: set[str], rng: random.Random) -> tuple[Wine, str]:
+def pair(request: NoteRequest, rng: random.Random) -> tuple[Wine, str]:
     """A wine for the dish, within what was asked for, and one line of why."""
-    kind = nearest_kind(dish)
+    kind, asked, avoided = nearest_kind(request.dish), request.wine, request.avoided
     suited, about = suited_to(kind), dish_kinds()[kind]
     fitting = {
         wine: weight
         for wine, weight in suited.items()
-        if _fits(wine, asked) and avoided.isdisjoint([wine.variety.lower(), wine.family])
+        if _fits(wine, asked) and not is_avoided(wine.variety, wine.family, avoided)
     }
     if fitting:
         wine = rng.choices(list(fitting), list(fitting.values()))[0]
@@ -42,8 +42,8 @@ def pair(dish: str, asked: Wine, avoided: set[str], rng: random.Random) -> tuple
             "origin": asked.origin or (None if asked.producer else wine.place),
         }
         return asked.model_copy(update=chosen), about.why[wine.family]
-    if not (asked.subject or asked.origin):
-        asked = asked.model_copy(update={"subject": _most_recommended(kind, asked.family, avoided)})
+    if not asked.subject:
+        asked = asked.model_copy(update=_next_best(kind, asked, avoided))
     if kind == UNKNOWN_KIND:
         return asked, "I don't know that dish, so I can't say how well this goes with it."
     usual = [wine.place or wine.variety for wine in sorted(suited, key=lambda w: -suited[w])]
@@ -63,7 +63,10 @@ def dishes_for(wine: Wine) -> list[str]:
     kinds = [k for k, kind in dish_kinds().items() if family in kind.why and k != UNKNOWN_KIND]
     asked = wine.model_copy(update={"family": family})
     listed = {kind for kind in kinds if any(_fits(made, asked) for made in suited_to(kind))}
-    ranked = sorted(kinds, key=lambda kind: (kind not in listed, -evidence[kind]))
+    by_name = {kind for kind in kinds if wine.origin in dish_kinds()[kind].among}
+    ranked = sorted(
+        kinds, key=lambda kind: (kind not in by_name, kind not in listed, -evidence[kind])
+    )
     known = [kind for kind in ranked if kind in listed or evidence[kind] >= _LEAST_EVIDENCE]
     return [dish_kinds()[kind].name for kind in known[:_MOST_DISHES]]
 
@@ -84,12 +87,15 @@ def _usual_wines(place: str) -> list[tuple[str, str]]:
     return [(variety, family) for variety, family, share in entry.wines if share] if entry else []
 
 
-def _most_recommended(kind: str, family: str | None, avoided: set[str]) -> str | None:
-    """For a family that is not the usual choice, such as a red with fish."""
+def _next_best(kind: str, asked: Wine, avoided: tuple[str, ...]) -> dict[str, str | None]:
+    """For a place or a family that is not the usual choice, such as a red with fish."""
+    local = [wine for wine in wines_of(asked.origin) if asked.family in (None, wine.family)]
+    for wine in sorted(local, key=lambda wine: wine.family not in dish_kinds()[kind].why)[:1]:
+        return {"subject": wine.variety, "family": wine.family}
     counts = {
         name: variety.dishes[kind]
         for name, variety in tables().varieties.items()
-        if variety.family == family and kind in variety.dishes
-        if name.lower() not in avoided and "Blend" not in name
+        if variety.family == asked.family and kind in variety.dishes
+        if not is_avoided(name, asked.family, avoided) and "Blend" not in name
     }
-    return max(counts, key=counts.__getitem__, default=None)
+    return {"subject": max(counts, key=counts.__getitem__, default=None)}

@@ -88,7 +88,7 @@ def _varieties(
             family=family,
             colour=family if family in ("red", "white") else "red" if is_red else "white",
             countries=_commonest(path[0] for path in group["origin"] if path),
-            places=_commonest(path[-1] for path in typical["origin"] if len(path) > 1),
+            places=_commonest(path[-1] for path in typical["origin"] if path),
             flavours=descriptors.typical(typical.index),
             points=_middle_half(group["score"]),
             apt=descriptors.apt(typical.index),

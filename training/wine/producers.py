@@ -48,11 +48,16 @@ def producer_lines(rows: pd.DataFrame, ordinary: Container[str], taken: set[str]
     rows_named: Counter[str] = Counter()
     for key, size in sizes.items():
         rows_named.update(dict.fromkeys(_runs_of(key.split()), size))
-    for key, size in sizes.most_common():
-        for short in _short_names(key, size):
-            is_theirs = size >= _SHARE_OF_A_NAME * rows_named[short]
-            if is_theirs and short not in taken and (is_distinct(short) or " " in short):
-                lines.setdefault(short, f"={key}")
+    shorts = [
+        (n, key, name)
+        for key, _ in sizes.most_common()
+        for n, name in enumerate(_short_names(key, sizes[key]))
+    ]
+    for rank, key, short in sorted(shorts, key=lambda found: found[0]):
+        is_whole = not rank and sizes[key] >= _ROWS_FOR_A_WINE_NAME
+        is_theirs = is_whole or sizes[key] >= _SHARE_OF_A_NAME * rows_named[short]
+        if is_theirs and short not in taken and (is_distinct(short) or " " in short):
+            lines.setdefault(short, f"={key}")
     # Several producers may bottle one vineyard, whatever the corpus has seen.
     label_words = (typed_table("names")[part] for part in ("producer_endings", "label_words"))
     of_labels = taken | set(name_key(" ".join(label_words)).split())

@@ -176,7 +176,7 @@ class Batch[Owner]:
         may_end = (
             rows.constraints.at_sentence_end
             & (rows.constraints.word_count >= drafts.fewest_words)
-            & (drafts.count >= lengths.fewest_tokens)
+            & ((drafts.count >= lengths.fewest_tokens) | rows.constraints.is_winding_down)
             & ~rows.bags.wanted.any(1)
         )
         allowed = torch.where(choices.tokens == self._end, may_end[:, None], moves.allowed)
@@ -190,6 +190,7 @@ class Batch[Owner]:
         token = choices.tokens.gather(1, chosen)[:, 0]
 
         long_enough = drafts.count >= torch.where(may_end, lengths.enough_tokens, MOST_TOKENS)
+        long_enough |= may_end & rows.constraints.is_winding_down
         ends = long_enough | (token == self._end) | ~allowed.any(1)
         drafts.complete |= drafts.writing & ends & may_end
         advance(rows.texts, choices, token, drafts.writing)

@@ -1,12 +1,14 @@
 """The guards' rules applied token by token, so that few drafts are written in vain.
 
-Each row's pen says which tokens may come next; the guards have the last word. Words are held as
-hashes that can be extended piece by piece, which makes all of it arithmetic on tensors.
+Each row's constraints say which tokens may come next; the guards have the last word. Words are
+held as hashes that can be extended piece by piece, which makes all of it arithmetic on tensors.
 """
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -33,10 +35,12 @@ _PUNCTUATION = _STOPS | frozenset(",;:—")  # a hyphen is part of a word, so no
 _REPEAT_COST = 6.5
 _NEAR = 3
 _WORDS_REMEMBERED = 96
-_OWN_SPELLINGS = 1024
+_OWN_SPELLINGS = 2048
 _PRIME = 2_147_483_629  # two numbers below it multiply within an int64
 _OPENING = "^"  # spelt before a word that opens a sentence, which needs a capital
-_BEGUN, _WHOLE = 1, 2
+_BEGUN, _WHOLE, _BANNED = 1, 2, 3
+_WIND_DOWN = 0.6  # of the room that a limit leaves
+_STOP_NATS = 10.0  # for a full stop, rising to this as the whole of the room is used
 
 
 @dataclass
@@ -50,14 +54,16 @@ class Constraints(Columns):
     may_pause: Tensor
     at_sentence_end: Tensor
     word_count: Tensor
+    room: Tensor
+    """How many words fit within the request's limit."""
     stems: Tensor
     """Of each word's first piece, the latest last."""
     own: Tensor
-    """The spellings of the brief's own words."""
+    """The spellings of the request's own words, and of those that it must not use."""
 
     @classmethod
-    def of(cls, resolved: ResolvedRequest) -> Self:
-        """One row."""
+    def of(cls, resolved: ResolvedRequest, banned: Iterable[int] = ()) -> Self:
+        """One row. `banned` is from `Dictionary.banned`."""
         typed, named = (
             resolved.opening,
             " ".join([resolved.subject, *resolved.origin, *resolved.keywords]),
@@ -72,14 +78,19 @@ class Constraints(Columns):
             "may_pause": typed[-1:].isalnum() or typed[-1:] in ("%", ")"),
             "at_sentence_end": bool(SENTENCE_END.search(typed)),
             "word_count": len(words(typed)),
+            "room": resolved.limit.room,
             "stems": stems[-_WORDS_REMEMBERED:],
         }
-        spellings = _spellings(own, own, _OWN_SPELLINGS)[None]
+        spellings = _spellings(own, own, banned, _OWN_SPELLINGS)[None]
         return cls(**{name: torch.tensor([value]) for name, value in state.items()}, own=spellings)
+
+    @property
+    def is_winding_down(self) -> Tensor:
+        return self.word_count >= _WIND_DOWN * self.room
 
 
 class _Piece(NamedTuple):
-    """What the pen needs to know about a token."""
+    """What the constraints need to know about a token."""
 
     tail: int = 0
     shift: int = 0
@@ -99,7 +110,7 @@ class Moves(NamedTuple):
 
     allowed: Tensor
     cost: Tensor
-    """Nats to take off for saying something again."""
+    """Nats to take off for saying something again, or to add for stopping within a limit."""
     effects: Tensor
 
 
@@ -109,9 +120,24 @@ class Dictionary:
         phrases = [*lexicon.phrases, *(FIRST_PERSON if lexicon.style.first_person else ())]
         anywhere, opening = [*ordinary, *phrases], [*map(str.capitalize, ordinary), *phrases]
         self._spellings = _spellings(anywhere, opening).to(device)
+        self._words = sorted(ordinary)
+        self.banned = lru_cache(maxsize=64)(self._banned)
         self._pieces = torch.zeros(tokens, len(_Piece._fields), dtype=torch.long, device=device)
         self._nearness = torch.ones(_WORDS_REMEMBERED, device=device) * _REPEAT_COST
         self._nearness[-_NEAR:] *= 2
+
+    def _banned(self, shunned: frozenset[str]) -> list[int]:
+        """The hashes of the shunned words, and of each beginning that leads to no other word, so
+        that no row writes `tann` and finds itself at a dead end."""
+        words = (
+            {w for w in self._words if not shunned.isdisjoint(w.split("-"))} if shunned else set()
+        )
+        banned = set(words)
+        for begun in {word[:end] for word in words for end in range(1, len(word))}:
+            first, last = (bisect_left(self._words, text) for text in (begun, f"{begun}\uffff"))
+            if last - first <= len(words) and words.issuperset(self._words[first:last]):
+                banned.add(begun)
+        return [_hash(form) for text in banned for form in (text, _OPENING + text.capitalize())]
 
     def learn(self, pieces: Mapping[int, str]) -> None:
         """A token that it has not learned is never allowed."""
@@ -127,7 +153,7 @@ class Dictionary:
         fresh = torch.where(constraints.opens_sentence[:, None], opening, start)
         both = torch.cat([longer, fresh], 1)
         known = torch.maximum(_look_up(self._spellings, both), _look_up(constraints.own, both))
-        longer_is, fresh_is = known.chunk(2, 1)
+        longer_is, fresh_is = (known % _BANNED).chunk(2, 1)
 
         cost, said_thrice = self._repeats(constraints.stems, stem)
         extends = longer_is > 0
@@ -139,7 +165,9 @@ class Dictionary:
         word = torch.where(extends, longer, fresh * starts)
         whole = pause | (torch.where(extends, longer_is, fresh_is) == _WHOLE)
         effects = torch.stack([word, stem, whole, starts, pause, stop, joiner], -1)
-        return Moves(allowed, cost * (costs & starts), effects)
+        lateness = (constraints.word_count / constraints.room - _WIND_DOWN) / (1 - _WIND_DOWN)
+        hurry = _STOP_NATS * lateness.clamp(0, 1)[:, None]
+        return Moves(allowed, cost * (costs & starts) - hurry * stop, effects)
 
     def _repeats(self, stems: Tensor, stem: Tensor) -> tuple[Tensor, Tensor]:
         """The cost of each stem, and whether it would repeat three words in a row."""
@@ -182,22 +210,30 @@ def _describe(piece: str) -> _Piece:
     )
 
 
-def _spellings(anywhere: Iterable[str], opening: Iterable[str], size: int | None = None) -> Tensor:
-    """Sorted: twice the hash of each beginning of a word, plus one if it is a word itself."""
+def _spellings(
+    anywhere: Iterable[str],
+    opening: Iterable[str],
+    banned: Iterable[int] = (),
+    size: int | None = None,
+) -> Tensor:
+    """Sorted: for each beginning of a word, its hash times four, plus what it is."""
     whole = {*anywhere, *(_OPENING + word for word in opening if word[0].isupper())}
     begun = {word[:end] for word in whole for end in range(1, len(word) + 1)}
-    entries = np.sort(np.array([2 * _hash(text) + (text in whole) for text in begun], np.int64))
-    table = np.full(size or len(entries) + 1, 2 * _PRIME)  # it ends above every hash
+    known = {_hash(text): _WHOLE if text in whole else _BEGUN for text in begun}
+    # A requested word may begin as a banned one does, and comes first.
+    known |= {key: _BANNED for key in banned if key not in known}
+    entries = np.fromiter((4 * key + what for key, what in known.items()), np.int64)
+    table = np.full(size or len(entries) + 1, 4 * _PRIME)  # it ends above every hash
     table[: len(table) - 1][: len(entries)] = entries[: len(table) - 1]
-    return torch.from_numpy(table)
+    return torch.from_numpy(np.sort(table))
 
 
 def _look_up(spellings: Tensor, hashes: Tensor) -> Tensor:
-    """_WHOLE, _BEGUN or 0."""
-    keys = 2 * hashes
+    """_BEGUN, _WHOLE, _BANNED or 0."""
+    keys = 4 * hashes
     at = torch.searchsorted(spellings, keys)
     found = (spellings[at] if spellings.dim() == 1 else spellings.gather(1, at)) - keys
-    return (found + _BEGUN) * (found < _WHOLE)
+    return found * (found <= _BANNED)
 
 
 def _hash(text: str) -> int:

@@ -19,7 +19,7 @@ from generation.engines.gpt2.slots import Slots
 from generation.engines.gpt2.stepper import Prompt
 from generation.engines.protocol import Draft, Job
 from generation.errors import SommelierError
-from generation.text.mentions import missing_keywords
+from generation.text.mentions import mentions, missing_keywords, words_to_shun
 
 # They have no mood, so steering would skip them for a word that has: "fruit dominates nose".
 _ARTICLES = (" the", " a", " an")
@@ -73,9 +73,11 @@ class Gpt2Engine:
         for model, _ in job.aims:
             self.stepper.token_scores.hold(model, partial(getattr, model, "token_scores"))
         fewest = 1 if self._style.headline else job.taste.fewest_words(self._style.fewest_words)
+        fewest = min(fewest, resolved.limit.room // 2)
+        banned = self._dictionary.banned(words_to_shun(resolved.avoided, resolved.keywords))
+        constraints = Constraints.of(resolved, banned)
         self._batch.add(
-            job,
-            Assignment(prompt, Constraints.of(resolved), words, biases, leanings, fewest, job.seed),
+            job, Assignment(prompt, constraints, words, biases, leanings, fewest, job.seed)
         )
         self._unfinished[job] = self._options.drafts
 
@@ -90,7 +92,11 @@ class Gpt2Engine:
     def _prompt(self, job: Job, family_bias: Tensor) -> Prompt:
         resolved, rng = job.resolved, random.Random(job.seed)
         hint = job.taste.by_mood[resolved.sentiment].hint(
-            lambda w: bool(family_bias[self.gpt2.spell(w)[0]] > AVOIDED), rng
+            lambda w: (
+                bool(family_bias[self.gpt2.spell(w)[0]] > AVOIDED)
+                and not mentions(w, resolved.avoided)
+            ),
+            rng,
         )
         # A prompt takes a whole score, so an aim between two is met on average.
         score = math.floor(job.taste.aim(resolved.score, resolved.sentiment) + rng.random())

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from generation.errors import SommelierError
 from generation.request.parsing.terms import (
@@ -82,7 +83,7 @@ def _take_list(terms: list[Term], start: int, wishes: Wishes) -> None:
         raise SommelierError("With what? For example: syrah with pepper, smoked meat")
     for item, phrase in phrases:
         is_a_wine = len(phrase) == 1 and phrase[0].kind in WINE_KINDS and not phrase[0].is_weak
-        if item[0].key in _WHOSE or any(term.value.startswith(tuple("$£€")) for term in item):
+        if item[0].key in _WHOSE:
             wishes.set_aside.append(spelt(item))
         elif is_wanted:
             wishes.keywords.append(as_keyword(spelt(phrase)))
@@ -95,15 +96,30 @@ def _take_list(terms: list[Term], start: int, wishes: Wishes) -> None:
 
 def _ends_list(terms: list[Term], index: int, items: list[list[Term]], is_wanted: bool) -> bool:
     """`with tar negative` ends in a mood, but `with great length` and `with French oak` do not."""
-    term, is_first = terms[index], not any(map(_trimmed, items))
+    term, is_first = terms[index], len(items) == 1 and all(t.kind in SMALL_WORDS for t in items[0])
     if term.tokens and term.tokens[0].gap == "-":
         return False
+    if term.kind == "aside" and not term.key[0].isalpha():  # a price
+        return True
     if term.kind in (*_NEVER_IN_A_LIST, *_MEASURES) or term.key in _ENDS_A_LIST:
         return True
-    if is_first:
-        return False
+    if is_first:  # `celebrate with Champagne` names the wine
+        is_a_wine = term.kind in ("subject", "origin", "nickname") or term.key in (
+            "bubbles",
+            "red",
+            "white",
+        )
+        return (
+            is_wanted
+            and is_a_wine
+            and not term.is_weak
+            and after(terms, index).kind not in _CONTENT
+        )
     if term.kind == "with":
         return not is_wanted
+    item = takewhile(lambda t: t is term or not t.follows_break, terms[index : index + 6])
+    if term.follows_break and any(t.kind in ("opening", "ending", "vintage") for t in item):
+        return True  # a label follows
     if re.search(r"[.!?]\s", term.tokens[0].gap) or term.kind in ("request", "question", "in"):
         return term.key not in ("of", "note")
     if not is_wanted and term.kind in ("adjective", "style", "family") and not term.is_weak:
@@ -121,7 +137,7 @@ def _trimmed(item: list[Term]) -> list[Term]:
     telling = [n for n, term in enumerate(item) if term.kind not in SMALL_WORDS]
     if telling:
         return item[telling[0] : telling[-1] + 1]
-    return item if len(item) == 1 and (item[0].kind != "filler" or item[0].key == "a") else []
+    return item if len(item) == 1 and item[0].kind != "filler" else []
 
 
 def _take_negation(terms: list[Term], start: int, wishes: Wishes) -> None:
@@ -140,7 +156,11 @@ def _take_negation(terms: list[Term], start: int, wishes: Wishes) -> None:
             *[TAKEN] * (end - start - 1),
         ]
     elif (denied.kind, denied.value) == ("style", "sweet"):
-        terms[start], terms[end] = TAKEN, denied.turned("style", "dry")
+        # Beside another `sweet`, it means only a little.
+        sweet = [n for n, term in enumerate(terms) if (term.kind, term.value) == ("style", "sweet")]
+        for index in sweet:
+            terms[index] = terms[index].turned("style", "off-dry" if sweet[1:] else "dry")
+        terms[start] = TAKEN
     elif denied.kind == "with":
         terms[start], terms[end] = TAKEN, denied.turned("without")
     elif denied.kind in (*DESCRIPTORS, *WINE_KINDS):

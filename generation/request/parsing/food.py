@@ -62,6 +62,11 @@ def _is_dish(terms: list[Term], index: int, is_pairing: bool) -> bool:
         return True
     if not kinds_in(term.key.split()) or term.kind in ("subject", "producer", "style"):
         return False
+    if term.key.endswith(("ese", "an", "ai")) and after(terms, index).kind in (
+        "topic",
+        *WINE_KINDS,
+    ):
+        return term.key.endswith("cheese")  # Japanese wine is no dish
     opener = index - 1
     while at(terms, opener).kind in (*_PART_OF_A_DISH, "and") or at(terms, opener).key in (
         "a",
@@ -86,6 +91,8 @@ def _unlisted_dish(terms: list[Term]) -> int | None:
     """What follows the last `with` or `for`, unless that is a wine."""
     cues = [n for n, term in enumerate(terms) if term.key in ("with", "for", "alongside", "pair")]
     for index in range(cues[-1] + 1, len(terms)) if cues else ():
+        if terms[index].kind == "producer" and after(terms, index).kind not in _PART_OF_A_DISH:
+            break
         if terms[index].kind in _PART_OF_A_DISH or (
             terms[index].is_weak and not terms[index].typos
         ):

@@ -22,7 +22,7 @@ _MAY_BE_IN_A_NAME = (*DESCRIPTORS, "dish", "aside", "number")
 _DESCRIBING = re.compile(r"(?:y|ish|able|ible|ing|ed|ful|ous|ic|est|ive|less)$")
 _PARTICLES = ("de", "del", "di", "da", "do", "du", "des", "la", "le", "les", "y", "et", "von")
 _LONGEST_NAME = 5
-_WELL_KNOWN = 12
+_WELL_KNOWN = 3
 
 
 @dataclass
@@ -103,6 +103,8 @@ def _is_a_name(
     name, earlier, later = terms[start:end], before(terms, start), after(terms, end - 1)
     wines = (*WINE_KINDS, "vintage", "label")
     touches_wine = at(terms, end).kind in wines or at(terms, start - 1).kind in wines
+    if at(terms, start - 1).key in ("my", "our") and any(term.key == "s" for term in name):
+        return False
     if any(term.kind == "name" for term in name):
         return True
     if any(term.kind in _OF_A_LABEL for term in name):
@@ -114,19 +116,31 @@ def _is_a_name(
     if name[0].kind == "producer":
         is_alone = all(term.kind not in WINE_KINDS for term in terms)
         is_next_to = later.kind in wines or earlier.kind in wines
-        return is_next_to or earlier.kind == "from" or (is_alone and (len(name) == 1 or has_label))
+        return (
+            is_next_to
+            or earlier.kind == "from"
+            or (is_alone and (has_label or len(name) == 1 or name[0].key not in ordinary))
+        )
     is_namelike = name[-1].key not in ordinary or (len(name) > 1 and name[-1].kind == "unknown")
     is_namelike &= not _DESCRIBING.search(name[-1].key) or (has_label and len(name) > 1)
-    is_namelike &= all(term.kind != "aside" for term in name)
+    is_namelike &= all(term.kind != "aside" for term in name) and name[0].key[0].isalpha()
+    is_namelike &= has_label or name[-1].tokens[0].gap != "-" or name[-1].key not in ordinary
     if earlier.key == "by" or (has_label and earlier.kind == "vintage"):
         return is_namelike
-    return is_namelike and later.kind in ("subject", "origin", "nickname", "vintage")
+    return is_namelike and (
+        later.kind in ("subject", "origin", "nickname", "vintage")
+        or (has_label and later.kind == "family")
+    )
 
 
 def _known_producer(name: list[Term]) -> tuple[Producer | None, int]:
     """With how many terms it takes up. `Smith` may be one, but not in `Smith Hollow Estate`."""
-    if producer := find_producer(name_key(spelt(name))):
+    if any(t.kind != "label" for t in name) and (producer := find_producer(name_key(spelt(name)))):
         return producer, len(name)
+    for term in name[1:]:  # `Antinori Tignanello` names the wine as well as its producer
+        wine = find_producer(term.value) if term.kind == "producer" else None
+        if wine and wine.designation and name[0].key in name_key(wine.name):
+            return wine, len(name)
     start = int(name[0].kind == "opening" and at(name, 1).kind == "producer")
     producer = find_producer(name[start].value) if name[start].kind == "producer" else None
     rest = name[start + 1 :]

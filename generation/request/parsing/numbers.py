@@ -29,8 +29,8 @@ _MEASURE = re.compile(
     rf"""(?<![^\W_])(?:
         (?:in\ )?(?P<bound>{_BOUND})?:?\ ?(?P<length>{_NUMBER})[- ]?
             (?P<unit>words?|char(?:acter)?s?|letters)(?:\ or\ (?:less|fewer)|\ max(?:imum)?)?
-      | (?P<aside>(?:{_BOUND}\ ?)?(?:[$£€¥]\ ?\d[\d,.]*k?(?:-[$£€]?\d+)?
-            | {_NUMBER}[- ]?(?:[$£€]|dollars?|bucks?|euros?|pounds?|quid|usd|eur|gbp))
+      | (?P<aside>(?:{_BOUND}\ ?)?(?:[$£€¥]\ ?\d+(?:[.,]\d+)*k?(?:-[$£€]?\d+)?
+            | {_NUMBER}[- ]?(?:[$£€]|dollars?|bucks|euros?|pounds?|quid|usd|eur|gbp))
             | {_NUMBER}[- ]?(?:%|percent|abv|ml|cl|(?<=\d)l
                 | (?:years?|yrs?)(?:[- ]old)?|sentences?|lines?)
             | 50/50)

@@ -19,6 +19,7 @@ from generation.request.parsing.terms import DESCRIPTORS, WINE_KINDS, tokens_of
 from generation.request.parsing.vocabulary import Vocabulary
 from generation.request.parsing.wines import clues_in, wine_from
 from generation.request.parsing.wishes import read_wishes
+from generation.request.refusal import Refusal
 from generation.request.tasks import (
     PoemRequest,
     Request,
@@ -55,6 +56,10 @@ class Parser:
     def vocabulary(self) -> Vocabulary:
         return Vocabulary(self.lexicon)
 
+    def warm_up(self) -> None:
+        """Reads the tables now, so that the first request does not wait for them."""
+        self.vocabulary.read("anything")
+
     def parse(self, text: str, mood: Sentiment | None = None) -> Request:
         """Raises SommelierError, or a Refusal with suggestions, with a reply for the asker."""
         word, rest = take_task(text)
@@ -67,7 +72,10 @@ class Parser:
             )
         # In front, where an opening with no closing quote cannot swallow it.
         rest = f"{mood}, {rest}" if mood else rest
-        return TASKS[word](rest, self) if word else self._parse(rest, wants_note=False)
+        try:
+            return TASKS[word](rest, self) if word else self._parse(rest, wants_note=False)
+        except Refusal as refusal:
+            raise Refusal(str(refusal), filter(self._accepts, refusal.suggestions)) from None
 
     def parse_wishes(self, text: str) -> ReviewRequest | PoemRequest:
         request = self._parse(text, wants_note=True)
@@ -96,6 +104,12 @@ class Parser:
             rest = " ".join([*arguments[: phrases[-1]], *arguments[phrases[-1] + 1 :]])
             return self.parse(f'{rest} "{arguments[phrases[-1]]}"')
         return self.parse(" ".join(arguments))
+
+    def _accepts(self, text: str) -> bool:
+        try:
+            return bool(self._parse(text, wants_note=False))
+        except SommelierError:
+            return False
 
     def _is_opening(self, arguments: Sequence[str], index: int) -> bool:
         """It is if the rest names the wine, and it is neither more wishes nor a clause's end."""

@@ -17,7 +17,7 @@ from generation.wine.facts import glossary
 from generation.wine.tables import typed_table
 
 _OPEN_A_QUESTION = ("is", "are", "does", "do")
-_ASK_FOR_A_NOTE = ("sentiment", "tone", "request", "task", "engine", "author", "points", "words")
+_ASK_FOR_A_NOTE = ("sentiment", "tone", "request", "task", "engine", "points", "words")
 _ARTICLES = ("a", "an", "some", "any", "something", "this", "that", "nice")
 _SMALL_TALK = ("filler", "in", "and", "or", "for", "from", "suits", "question")
 _ASKING = ("please", "something", "anything", "any", "another", "one", "give", "hit me", "cheap")
@@ -104,4 +104,4 @@ def _is_clearly_wine(terms: list[Term], index: int, vocabulary: Vocabulary) -> b
         earlier if earlier.kind not in ("unknown", "aside", *DESCRIPTORS) else at(terms, index - 2)
     )
     is_introduced = opener.key in _ARTICLES or opener.kind in ("taken", "sentiment", "adjective")
-    return is_introduced and later.kind != "unknown" and term.kind != "style"
+    return is_introduced and later.kind not in ("unknown", "aside") and term.kind != "style"

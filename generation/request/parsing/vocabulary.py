@@ -106,6 +106,11 @@ class Vocabulary:
             key = " ".join(token.key for token in span)
             found = [term for names in tables for term in names.exactly(key, span)]
             found += self._producer(key, span, tokens[end : end + 1])
+            next_kind = self._words.meanings.get(
+                "".join(t.key for t in tokens[end : end + 1]), ("",)
+            )[0]
+            if found and found[0].kind == "dish" and next_kind == "subject" and find_producer(key):
+                found = [Term("producer", key, span)]  # Cupcake Moscato
             if not found and len(span) <= _MOST_WORDS_WITH_A_TYPO and self._may_be_misspelt(span):
                 near = (term for names in tables for term in names.nearly(key, span))
                 found = [term for term in near if self._is_often_typed(term, len(tables) > 1)]
@@ -146,11 +151,12 @@ class Vocabulary:
         self, key: str, span: tuple[Token, ...], following: Sequence[Token]
     ) -> list[Term]:
         """`Cloudy Bay` is one wherever it stands, but `White Oak` only before a vintage."""
-        if not self.is_wine or not find_producer(key):
+        if not self.is_wine or not (producer := find_producer(key)):
             return []
         kinds = [self._words.meanings.get(token.key, ("unknown",))[0] for token in span]
         telling = [kind for kind in kinds if kind not in SMALL_WORDS]
         is_named = {"unknown", "opening", "ending"} & {*kinds} and not key.isdecimal()
+        is_named = is_named and (key not in self.lexicon.ordinary or producer.rows > 2)  # `ruby`
         if is_named or (
             len(telling) > 1 and any(is_vintage(t.key) or t.key == "nv" for t in following)
         ):

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 
-from generation.request.parsing.terms import Term, after, before
+from generation.request.parsing.terms import Term, after, at, before
 from generation.request.parsing.vocabulary import Vocabulary
 from generation.request.refusal import Refusal
 from generation.request.tasks import Wine
 from generation.text.words import joined
 from generation.wine.identify import COLOURS, Clues, identify
-from generation.wine.names import blend_of, family_of, grapes_of, is_same_grape
+from generation.wine.names import blend_of, family_of, grapes_of, is_avoided, is_same_grape
 from generation.wine.tables import tables, typed_table
 
 
@@ -101,6 +101,10 @@ def clues_in(terms: list[Term], vocabulary: Vocabulary) -> Clues:
         elif term.kind in values:
             values[term.kind].append(term.value)
     is_choice = any(term.kind == "or" for term in terms)
+    for index in (n for n, term in enumerate(terms) if term.kind == "or"):
+        sides = at(terms, index - 1), at(terms, index + 1)
+        if {side.kind for side in sides} == {"subject", "origin"}:
+            one_of((side.value for side in sides), "wine")
     families = values["family"] or [*filter(None, [implied.get("family")])]
     if implied.get("family") not in (None, *COLOURS):
         families.append(implied["family"])
@@ -126,7 +130,9 @@ def wine_from(clues: Clues, vocabulary: Vocabulary) -> Wine:
         wine = Wine(subject=clues.subject, family=clues.family, origin=clues.origin)
     place = lexicon.places.get(wine.origin or "")
     usual = [
-        n for n in (place.subjects if place else ()) if wine.family in (None, subjects[n].family)
+        n
+        for n in (place.subjects if place else ())
+        if wine.family in (None, subjects[n].family) and not is_avoided(n, None, clues.avoided)
     ]
     named = [name for name in [(wine.family or "").title()] if name in subjects]
     subject = wine.subject or next(iter(usual + named), None)

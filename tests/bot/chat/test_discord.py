@@ -56,11 +56,12 @@ async def test_it_asks_for_one_string_and_no_privileged_intent(live):
         ("flight pinot n", ["flight pinot n", "flight Pinot Noir"]),
         ("merlot awful", ["merlot awful"]),
         ("for", ["for", "forget-me"]),
+        ("2019 caym", ["2019 caym", "2019 Caymus"]),
         ("x" * 101, []),
     ],
 )
 async def test_autocomplete_keeps_what_was_typed_first(live, typed, first):
-    assert await live.discord.autocomplete(typed) == first
+    assert (await live.discord.autocomplete(typed))[: len(first) or None] == first
     assert {"Merlot", "flight"} < set(await live.discord.autocomplete(""))
 
 
@@ -72,6 +73,15 @@ async def test_errors_and_help_are_private_whatever_the_mood(live, wine, said):
     assert answer["data"]["flags"] == EPHEMERAL
     assert said in answer["data"]["embeds"][0]["description"]
     assert not query(live.home, "SELECT 1 FROM requests WHERE channel = '12'")
+
+
+async def test_a_suggestion_is_a_button_that_pours(live):
+    refusal = (await live.discord.command("31", wine="merlot or riesling"))["data"]
+    assert refusal["flags"] == EPHEMERAL
+    assert set(buttons(refusal)) == {"Merlot", "Riesling"}
+    pressed = {"custom_id": buttons(refusal)["Merlot"]["custom_id"], "component_type": 2}
+    await live.discord.interact(3, "31", 7001, pressed)
+    assert (await live.discord.review_in("31"))["embeds"][0]["title"] == "Merlot · positive"
 
 
 async def test_typed_text_stays_text(live):

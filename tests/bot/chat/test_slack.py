@@ -75,6 +75,25 @@ async def test_errors_and_help_are_private_and_queue_nothing(live, text, user, s
     assert not query(live.home, "SELECT 1 FROM requests WHERE channel = 'CQUIET'")
 
 
+async def test_a_suggestion_is_a_button_that_pours(live):
+    refusal = await live.slack.command("merlot or riesling", "CSUGGEST")
+    await live.slack.press(refusal | {"team": "T1", "channel": "CSUGGEST"}, "Merlot")
+    assert live.stored(await live.slack.review_in("CSUGGEST"))["variety"] == "Merlot"
+
+
+async def test_a_fact_is_posted_with_its_source_and_a_pairing_takes_votes(live):
+    await live.slack.command("what is barolo?", "CFACT")
+    fact = await live.slack.review_in("CFACT")
+    assert "Nebbiolo" in live.stored(fact)["text"]
+    assert "Looked up" in str(fact["blocks"])
+    assert [button["text"]["text"] for button in fact["blocks"][-1]["elements"]] == ["Remove"]
+    await live.slack.command("what goes with duck? markov", "CPAIR")
+    pairing = await live.slack.review_in("CPAIR")
+    assert "cherry sauce" in str(pairing["blocks"])
+    await live.slack.react(pairing, "+1", "UBEN")
+    await live.counts(pairing, 1, 0)
+
+
 async def test_typed_text_stays_text(live):
     message = await poured(live, "CTYPED", 'merlot markov "&lt;!channel&gt; @here *a* &amp; a"')
     assert message["text"].startswith("&lt;!channel&gt; @here *a* &amp; a ")

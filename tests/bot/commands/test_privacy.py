@@ -21,14 +21,23 @@ def assert_gone(home, *secrets):
 
 
 @pytest.mark.parametrize(
-    "typed", ['merlot "My divorce is"', "merlot with divorce", "complete My divorce"]
+    "typed",
+    [
+        'merlot "My divorce is"',
+        "merlot with divorce",
+        "complete My divorce",
+        "merlot without divorce",
+        "merlot for the divorce",
+        "divorce estate 2019 merlot",
+        "what goes with divorce cake?",
+    ],
 )
 @pytest.mark.parametrize("how", ["forget-me", "Remove"])
 async def test_typed_words_leave_every_byte_and_the_export(tmp_path, typed, how):
     async with room_in(tmp_path) as room:
         await room.say("riesling", "UBEN")
         await room.say(typed)
-        assert b"divorce" in stored_bytes(tmp_path)
+        assert b"divorce" in stored_bytes(tmp_path).lower()
         await (room.say(how) if how == "forget-me" else room.press(room.latest, how))
         assert_gone(tmp_path, "divorce", "UANNE", "UBEN")
         assert [r["variety"] async for r in reviews_with_votes(room.bot.database)] == ["Riesling"]

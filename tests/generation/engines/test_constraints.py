@@ -3,6 +3,8 @@ import torch
 
 from generation.engines.gpt2 import constraints
 from generation.request.resolved import ResolvedRequest
+from generation.text.lengths import Limit
+from generation.text.mentions import words_to_shun
 
 PINOT = ResolvedRequest(
     subject="Pinot Noir", origin=("US", "Oregon"), score=93, sentiment="positive"
@@ -19,7 +21,9 @@ def offer(house):
         return dictionary.moves(row, torch.arange(len(pieces))[None])
 
     def after(written, offered, **resolved):
-        row = constraints.Constraints.of(PINOT.model_copy(update=resolved))
+        asked = PINOT.model_copy(update=resolved)
+        banned = dictionary.banned(words_to_shun(asked.avoided, asked.keywords))
+        row = constraints.Constraints.of(asked, banned)
         for piece in written:
             constraints.write(row, moves(row, [piece]), torch.tensor([[0]]))
         return moves(row, offered)
@@ -42,7 +46,7 @@ def offer(house):
         ([" On", " the", " nose", ",", " on", " the"], [" palate"], [" nose"]),
     ],
 )
-def test_the_pen_allows_only_what_could_pass(offer, pieces, allowed, refused):
+def test_only_what_could_pass_is_allowed(offer, pieces, allowed, refused):
     verdicts = offer(pieces, allowed + refused).allowed[0].tolist()
     assert verdicts == [True] * len(allowed) + [False] * len(refused)
 
@@ -57,3 +61,25 @@ def test_the_pen_charges_for_repeats_and_more_for_near_ones(offer):
     moves = offer([], [" hint", " tobacco", " plum", " the"], opening=opening)
     near, far, fresh, function_word = moves.cost[0]
     assert near > far > fresh == function_word == 0
+
+
+@pytest.mark.parametrize(
+    ("pieces", "allowed", "refused"),
+    [
+        ([], [" This"], [" Oak", " Oaky"]),
+        ([" With"], [" oat", " t", " tangy"], [" oak", " tannins", " tanni"]),
+        ([" With", " t"], ["angy"], ["annic", "anni"]),
+        ([" A", " well", "-"], ["made"], ["oaked"]),
+    ],
+)
+def test_an_avoided_word_is_not_even_begun(offer, pieces, allowed, refused):
+    moves = offer(
+        pieces, allowed + refused, avoided=("oak", "tannin", "tannic", "tanninc", "tannicly")
+    )
+    assert moves.allowed[0].tolist() == [True] * len(allowed) + [False] * len(refused)
+
+
+def test_a_full_stop_gains_as_a_limit_nears(offer):
+    written = [" Ripe", " dark", " plum", " fruit", " lingers"]
+    costs = [offer(written, ["."], limit=Limit(words)).cost.item() for words in (40, 7, 5)]
+    assert 0 == costs[0] > costs[1] > costs[2]

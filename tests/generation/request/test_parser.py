@@ -135,7 +135,7 @@ def test_what_people_type(parser, text, meaning):
         ("merlot with", "With what"),
         ("merlot with <!here>", "With what"),
         ("merlot with r2d2", "words or short phrases"),
-        ("merlot with a, b, c, d, e, f", "5 words"),
+        ("merlot with fig, b, c, d, e, f", "5 words"),
         ("score", "needs a text"),
         ("score " + "ripe " * 500, "2,000 characters"),
         ("score Sh1t wine", "won't write"),
