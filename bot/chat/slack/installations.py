@@ -24,7 +24,9 @@ log = logging.getLogger(__name__)
 _UNINSTALLED = ("account_inactive", "token_revoked")
 _INVALID = "invalid_auth"  # also what every token gets from an address that is not allowed
 _IF_UNINSTALLED = "If the app was uninstalled, run: sommelier forget-workspace slack {}"
+_REVOKED = "revoked"  # in place of an application, so that no check takes it for an uninstall
 _SECONDS_FRESH = 60
+_SECONDS_BEFORE_ASKING_AGAIN = 1
 _CHECKS_AT_ONCE = 20
 
 
@@ -48,10 +50,12 @@ class Installations(AsyncAuthorize):
         self.home: str | None = None
         """The workspace that SLACK_BOT_TOKEN belongs to."""
         self._home_identity: Identity | None = None
+        self._home_application = ""
+        self._changing = asyncio.Lock()
 
     async def open_home(self, token: str) -> None:
         """Raises SommelierError if Slack refuses the token."""
-        application = hashlib.sha256(token.encode()).hexdigest()
+        application = self._home_application = hashlib.sha256(token.encode()).hexdigest()
         try:
             me = await self._api.check("SLACK_BOT_TOKEN", token)
         except SommelierError as error:
@@ -96,20 +100,26 @@ class Installations(AsyncAuthorize):
             await self._erase(body["team_id"])
 
     async def on_tokens_revoked(self, body: dict[str, Any]) -> None:
-        """The rest goes with `app_uninstalled`, or else at the next check."""
-        if body["event"]["tokens"].get("bot") and await self._still_holds(body):
+        """Only the token goes. Revoking is also how a token is reset, with the app still installed,
+        and an uninstall sends `app_uninstalled` as well."""
+        if not (body["event"]["tokens"].get("bot") and await self._still_holds(body)):
+            return
+        team = body["team_id"]
+        async with self._changing:  # or this could put back the row of one that is being erased
+            if team in await self._installed():
+                await self._workspaces.installed(PLATFORM, _REVOKED, [team])
             if self.oauth:
-                await self.oauth.async_delete_all(enterprise_id=None, team_id=body["team_id"])
-            self._known.pop(body["team_id"], None)
+                await self.oauth.async_delete_all(enterprise_id=None, team_id=team)
+        self._known.pop(team, None)
 
     async def check(self) -> None:
         """Erases the workspaces that have uninstalled the app without our hearing of it."""
-        teams = {self.home} if self.home else set()
         if self.oauth:
-            with_token = await teams_with_tokens(self._database, self.oauth.client_id) - teams
-            await self._workspaces.installed(PLATFORM, self.oauth.client_id, with_token)
-            teams |= await self._workspaces.installed_as(PLATFORM, self.oauth.client_id)
-        identities = {team: await self._identity_if_any(team) for team in teams}
+            async with self._changing:
+                with_token = await teams_with_tokens(self._database, self.oauth.client_id)
+                others = [team for team in with_token if team != self.home]
+                await self._workspaces.installed(PLATFORM, self.oauth.client_id, others)
+        identities = {team: await self._identity_if_any(team) for team in await self._installed()}
         places = asyncio.Semaphore(_CHECKS_AT_ONCE)
 
         async def ask(identity: Identity | None) -> str | None:
@@ -117,12 +127,22 @@ class Installations(AsyncAuthorize):
                 return await self._refusal(identity.token) if identity else _UNINSTALLED[0]
 
         refusals = await asyncio.gather(*map(ask, identities.values()))
+        unrevoked = await self._installed()
         for (team, identity), refusal in zip(identities.items(), refusals, strict=True):
+            if team not in unrevoked:
+                continue
             is_gone = refusal in _UNINSTALLED or (refusal == _INVALID and None in refusals)
             if is_gone and identity == await self._identity_if_any(team):  # not installed anew
                 await self._erase(team)
             elif refusal == _INVALID:
                 log.warning("Slack refuses our token. %s", _IF_UNINSTALLED.format(team))
+
+    async def _installed(self) -> set[str]:
+        """The workspaces whose tokens should work."""
+        teams = await self._workspaces.installed_as(PLATFORM, self._home_application)
+        if self.oauth:
+            teams |= await self._workspaces.installed_as(PLATFORM, self.oauth.client_id)
+        return teams
 
     async def _still_holds(self, body: dict[str, Any]) -> bool:
         """Whether an event's news is true now. Slack may repeat it for a day, by when the app may
@@ -135,7 +155,13 @@ class Installations(AsyncAuthorize):
         return is_fresh or await self._refusal(identity.token) in (*_UNINSTALLED, _INVALID)
 
     async def _refusal(self, token: str) -> str | None:
-        """None only if the token works."""
+        """None only if the token works. A refusal that could erase a workspace must come twice."""
+        if (refusal := await self._try(token)) not in (*_UNINSTALLED, _INVALID):
+            return refusal
+        await asyncio.sleep(_SECONDS_BEFORE_ASKING_AGAIN)
+        return await self._try(token)
+
+    async def _try(self, token: str) -> str | None:
         try:
             await self._api.call(token, "auth_test")
         except Unreachable as error:
@@ -156,5 +182,6 @@ class Installations(AsyncAuthorize):
             await self._workspaces.installed(PLATFORM, self.oauth.client_id, [team])
 
     async def _erase(self, team: str) -> None:
-        await self._workspaces.uninstalled(PLATFORM, team)
+        async with self._changing:
+            await self._workspaces.uninstalled(PLATFORM, team)
         self._known.pop(team, None)

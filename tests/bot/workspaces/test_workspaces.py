@@ -3,7 +3,7 @@
 import asyncio
 import sqlite3
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
 from aiohttp.test_utils import unused_port
@@ -180,3 +180,63 @@ async def test_a_command_erases_a_workspace_beside_a_running_bot(tmp_path):
         kept = stored_bytes(tmp_path)
         assert b"merger" not in kept and b"CBOARDROOM" not in kept
         assert "Nothing has been poured" in (await room.say("stats"))[0]
+
+
+def with_both_kinds_of_token(slack):
+    slack.oauth_port = unused_port()
+    return OAUTH | {"SOMMELIER_SLACK__PORT": str(slack.oauth_port), "SLACK_BOT_TOKEN": "xoxb-T1"}
+
+
+@pytest.mark.parametrize("team", ["T1", "TA"], ids=["SLACK_BOT_TOKEN", "OAuth"])
+async def test_resetting_a_token_is_no_uninstall(tmp_path, team):
+    """Slack's auth.revoke leaves the app installed, and is how a leaked token is replaced."""
+    async with FakeSlack() as slack:
+        oauth = with_both_kinds_of_token(slack)
+        async with embedded_bot(tmp_path, slack, **oauth):
+            await install(slack, "TA")
+            await pour_in(slack, team)
+            slack.refusals = {team: "account_inactive"}
+            await slack.event({"type": "tokens_revoked", "tokens": {"bot": ["UBOT"]}}, team)
+            await asyncio.sleep(0.3)
+        with suppress(SommelierError):  # restarted before anyone has put the new token in
+            async with embedded_bot(tmp_path, slack, **oauth):
+                pass
+        assert stored(tmp_path) == {team}
+
+
+async def test_an_uninstall_erases_whichever_of_its_two_events_comes_first(tmp_path):
+    events = [{"type": "tokens_revoked", "tokens": {"bot": ["UBOT"]}}, {"type": "app_uninstalled"}]
+    async with FakeSlack() as slack:
+        oauth = with_both_kinds_of_token(slack)
+        async with embedded_bot(tmp_path, slack, **oauth):
+            for team, order in ("TFIRST", events), ("TSECOND", events[::-1]):
+                await install(slack, team)
+                await pour_in(slack, team)
+                for event in order:
+                    await slack.event(event, team)
+            await eventually(lambda: not stored(tmp_path))
+            await asyncio.sleep(0.3)
+    assert query(tmp_path, "SELECT id FROM workspaces") == [{"id": "T1"}]
+
+
+class Once(dict):
+    __getitem__ = dict.pop
+
+
+@pytest.mark.parametrize(
+    "refusals",
+    [Once(TA="invalid_auth"), Once(TA="account_inactive"), Once(T1="account_inactive")],
+    ids=["invalid", "inactive", "SLACK_BOT_TOKEN"],
+)
+async def test_one_refusal_erases_nothing(tmp_path, refusals):
+    async with FakeSlack() as slack:
+        oauth = with_both_kinds_of_token(slack)
+        async with embedded_bot(tmp_path, slack, **oauth):
+            await install(slack, "TA")
+            for team in ("T1", "TA"):
+                await pour_in(slack, team)
+        slack.refusals = Once(refusals)
+        with suppress(SommelierError):
+            async with embedded_bot(tmp_path, slack, **oauth):
+                pass
+        assert (stored(tmp_path), slack.refusals) == ({"T1", "TA"}, {})
