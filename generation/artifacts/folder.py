@@ -14,7 +14,13 @@ from typing import Literal, Self, get_args
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, Field, model_validator
 
-from generation.artifacts.integrity import content_hash, files_in, find_damage, find_malformed
+from generation.artifacts.integrity import (
+    NAMED_BY_HASH,
+    content_hash,
+    files_in,
+    find_damage,
+    find_malformed,
+)
 from generation.artifacts.lexicon import Lexicon
 from generation.artifacts.writes import writing_to
 from generation.errors import SommelierError
@@ -183,7 +189,13 @@ class ModelStore:
         return found
 
     def versions(self) -> list[str]:
-        return sorted(path.name for path in self._folder.glob("*/") if _is_version(path.name))
+        """A folder with neither a model's name nor a manifest is its owner's, and no model."""
+        return sorted(
+            path.name
+            for path in self._folder.glob("*/")
+            if _is_version(path.name)
+            and (NAMED_BY_HASH.search(path.name) or (path / MANIFEST).exists())
+        )
 
     def before_votes(self, model: ModelFolder) -> ModelFolder:
         """The model itself, or else its nearest ancestor that no vote has shaped.

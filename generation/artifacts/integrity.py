@@ -16,7 +16,12 @@ _REQUIRED = (
     *("adapter/adapter_config.json", "adapter/adapter_model.safetensors"),
     *("heads.safetensors", "copies.safetensors", "judge.safetensors"),
 )
+_OPTIONAL = (
+    *("taste.json", "curves.json", "starters.jsonl", "accents.safetensors"),
+    *(f"{part}.safetensors" for part in ("critic", "lstm", "names", "seq2seq")),
+)
 _SUFFIXES = (".json", ".jsonl", ".md", ".safetensors")
+NAMED_BY_HASH = re.compile(r"-([0-9a-f]{8})$")
 
 
 def files_in(folder: Path) -> list[Path]:
@@ -36,12 +41,16 @@ def find_damage(folder: Path, checksums: Path) -> str | None:
     changed = _changed_files(folder, checksums)
     if changed == []:
         return None
-    if not (named := re.search(r"-([0-9a-f]{8})$", folder.name)):
+    if not (named := NAMED_BY_HASH.search(folder.name)):
         return find_malformed(folder)
     files = files_in(folder)
-    # A file manager or an editor may have left files of its own.
-    ours = [file for file in files if file.suffix in _SUFFIXES and not file.name.startswith(".")]
-    if any(content_hash(folder, chosen) == named[1] for chosen in (ours, files)):
+    # Its owner, or a file manager, may have added files since it was named.
+    likely = [file for file in files if file.suffix in _SUFFIXES and not file.name.startswith(".")]
+    known = [file for file in files if file.relative_to(folder).as_posix() in _REQUIRED + _OPTIONAL]
+    with_readme = [file for file in files if file in known or file == folder / "README.md"]
+    guesses = dict.fromkeys(map(tuple, (likely, files, known, with_readme)))
+    if hashed := next((each for each in guesses if content_hash(folder, each) == named[1]), None):
+        ours = [file for file in hashed if file in likely]
         with suppress(OSError):  # a store that is read-only is still a sound one
             checksums.parent.mkdir(exist_ok=True)
             listed = {file.relative_to(folder).as_posix(): _checksum(file) for file in ours}

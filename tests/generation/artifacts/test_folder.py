@@ -75,6 +75,25 @@ def test_stray_files_and_damaged_checksums_do_no_harm(store, model):
         assert store.open(model.version).lexicon.subjects
 
 
+@pytest.mark.parametrize("has_readme", [False, True])
+def test_an_owners_own_files_and_folders_are_no_damage(store, tiny_model, tmp_path, has_readme):
+    draft = shutil.copytree(tiny_model.path, tmp_path / "draft")
+    if has_readme:
+        (draft / "README.md").write_text("As packaged")
+    model = store.add(draft, "wine")
+    as_release_0_2_left_it(model)  # or as a backup holds it
+    mine = ["NOTES.md", "manifest copy.json", "samples.jsonl", *["README.md"] * (not has_readme)]
+    for name in mine:
+        (model.path / name).write_text("mine")
+    (model.path.parent / "archive").mkdir()
+    assert (store.damage(), list(store.listing())) == ([], [model.version])
+    for name in mine:
+        (model.path / name).unlink()
+    assert store.open(model.version).lexicon.subjects
+    os.truncate(model.path / "heads.safetensors", 100)
+    assert "heads.safetensors is damaged" in fault(store, model)
+
+
 @pytest.mark.parametrize("name", [MANIFEST, "judge.safetensors", "."])
 def test_a_damaged_copy_of_the_house_model_heals(store, tiny_model, name):
     path = store.house.path / name
