@@ -51,7 +51,8 @@ def _fill(bot_only: bool) -> None:
     pip = [PYTHON, "-m", "pip", "--disable-pip-version-check", "--quiet", "install"]
     subprocess.run([*pip, "--constraint", LOCK, "uv"], check=True)
     install = [UV, "pip", "install", "--python", PYTHON, "--system-certs", "--constraint", LOCK]
-    wheels = [*install, "--only-binary", ":all:"]
+    # uv leaves bytecode to the first import, which may have nowhere to keep it.
+    wheels = [*install, "--only-binary", ":all:", "--compile-bytecode"]
     if not bot_only and sys.platform == "linux" and not shutil.which("nvidia-smi"):
         print("No NVIDIA card here, so looking for the small CPU build of torch.", flush=True)
         small = [*wheels, "--torch-backend", "cpu", "torch"]

@@ -25,7 +25,7 @@ def test_a_mapped_table_becomes_a_voice_beside_the_wine(home, tiny_base, tiny_mo
     done = sommelier(
         "run", stdin="Jams plum 1 star\n+1\nkinder\njams fig 9 stars\nhelp\nmerlot markov\n"
     )
-    _, jam, kinder, wine = json_lines(sommelier("export"))
+    jam, kinder, wine = json_lines(sommelier("export"))
     assert "plum" in jam["text"].lower() and "Review · 1 star · with plum" in done.stdout
     assert (jam["points"], jam["sentiment"], kinder["points"]) == (1, "negative", 2)
     assert jam["model"] == kinder["model"] != wine["model"] == tiny_model.version
