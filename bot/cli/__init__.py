@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from bot.cli import data, erase, export, measure, models, reviews, serve, train, wine
+from bot.cli import data, dataset, erase, export, measure, models, reviews, serve, train, wine
 from bot.cli.shared import Config
 from generation.errors import SommelierError
 
@@ -17,7 +17,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,  # they would print local variables, tokens among them
 )
-for commands in (serve, reviews, export, erase, train, models, measure):
+for commands in (serve, reviews, dataset, export, erase, train, models, measure):
     app.add_typer(commands.app)
 app.add_typer(data.app, name="data")
 app.add_typer(wine.app, name="wine")

@@ -1,0 +1,1 @@
+"""`sommelier dataset`: labelled synthetic reviews, in bulk."""
