@@ -22,6 +22,10 @@ def evaluate(
     version: Version = None,
     test: Test = None,
     requests: Annotated[int, typer.Option(min=30, help="How many reviews to judge.")] = 240,
+    own: Annotated[
+        Path | None,
+        typer.Option("--from", help="Judge your own requests instead: a file of them, one a line."),
+    ] = None,
     ablation: Annotated[bool, typer.Option(help="Also measure with parts switched off.")] = True,
     as_json: AsJson = False,
     config: Config = None,
@@ -30,7 +34,9 @@ def evaluate(
     from bot.learning import measuring
 
     settings = settings_for(context, config)
-    for table in measuring.evaluate(settings, version, test, requests, ablation, ProgressBars()):
+    for table in measuring.evaluate(
+        settings, version, test, own or requests, ablation, ProgressBars()
+    ):
         print_rows(table, as_json)
 
 

@@ -28,25 +28,31 @@ def evaluate(
     settings: Settings,
     version: str | None,
     test: Path | None,
-    requests: int,
+    requests: int | Path,
     with_ablation: bool,
     progress: Progress,
 ) -> Iterator[list[Row]]:
-    """Yields each table as soon as it is measured. The ablation is kept for the report."""
+    """Yields each table as soon as it is measured. The ablation is kept for the report,
+    unless it is of someone's own `requests`, which come in a file."""
+    from training.evaluation.own_requests import read_requests
     from training.evaluation.real import RealReviews
     from training.evaluation.tables import Evaluation
 
     model, corpora = _model(settings, version), Corpora(settings.corpus_folder)
     corpus = model.manifest.corpus
+    asked = read_requests(requests, model.lexicon) if isinstance(requests, Path) else requests
+    progress("Reading", 0.0, "")
     has_corpus = test or corpus in corpora.names()
     real = RealReviews(corpora.load(corpus), test, corpora.preset(corpus)) if has_corpus else None
-    evaluation = Evaluation(model, settings.writing.options(), requests, progress)
+    progress("Reading", 1.0, "")
+    evaluation = Evaluation(model, settings.writing.options(), asked, progress)
     yield evaluation.quality(real)
     if with_ablation:
         yield (rows := evaluation.ablation())
-        settings.runs.mkdir(exist_ok=True)
-        with replacing(_ablation_file(settings, model)) as draft:
-            draft.write_bytes(_TABLE.dump_json(rows))
+        if isinstance(requests, int):
+            settings.runs.mkdir(exist_ok=True)
+            with replacing(_ablation_file(settings, model)) as draft:
+                draft.write_bytes(_TABLE.dump_json(rows))
 
 
 def compare_writers(
@@ -84,7 +90,8 @@ def report(settings: Settings, corpus: str) -> str:
     rows = corpora.load(corpus) if corpus in corpora.names() or not model else None
     ablation = _ablation(_ablation_file(settings, model)) if model else []
     votes = with_database(settings, votes_by_day)
-    return page(Material(corpus, corpora.preset(corpus), rows, model, ablation, votes))
+    options = settings.writing.options()
+    return page(Material(corpus, corpora.preset(corpus), rows, model, options, ablation, votes))
 
 
 def write_report(settings: Settings, corpus: str, path: Path) -> None:

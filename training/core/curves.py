@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
 _FILE = "curves.json"
 _POINTS = 60
+VALIDATION = ", validation"
+"""What follows a run's name, for its loss on held-back rows."""
 
 type Curves = dict[str, list[tuple[int, float]]]
 """Steps, and the mean loss since the point before."""
@@ -29,4 +31,7 @@ def save_curves(model: ModelFolder, runs: Mapping[str, Run], parent: ModelFolder
             (end, round(sum(run.losses[end - span : end]) / span, 3))
             for end in range(span, len(run.losses) + 1, span)
         ]
+        curves.pop(name + VALIDATION, None)
+        if run.validation_curve:
+            curves[name + VALIDATION] = [(n, round(loss, 3)) for n, loss in run.validation_curve]
     (model.path / _FILE).write_text(json.dumps(curves))

@@ -23,6 +23,7 @@ from training.core.progress import Progress
 _WARM_UP_STEPS = 20
 _COOL_DOWN_SHARE = 0.6
 _PATIENCE = 3
+_WATCHED_POINTS = 10
 
 
 class Tokenized(Protocol):
@@ -51,6 +52,8 @@ class Objective[Item: Tokenized]:
     """Each time it fails to improve, the rate is halved. Three such times in a row end the run,
     and the best weights are kept."""
     steps_between_checks: int = 500
+    watched_loss: Callable[[], float] | None = None
+    """A validation loss that is only recorded, ten times in a run, and decides nothing."""
 
 
 class Run(BaseModel):
@@ -63,6 +66,8 @@ class Run(BaseModel):
     losses: list[float] = []
     checks: list[float] = []
     """The validation loss, each time that it was measured."""
+    validation_curve: list[tuple[int, float]] = []
+    """Steps, and the loss that was checked or watched there."""
 
     @property
     def setbacks(self) -> list[bool]:
@@ -110,6 +115,9 @@ def fit[Item: Tokenized](
         is_due = run.steps % objective.steps_between_checks == 0 or run.share_done(schedule) == 1
         if objective.validation_loss and is_due:
             state.check(objective.validation_loss())
+        points_due = int(run.share_done(schedule) * _WATCHED_POINTS)
+        if objective.watched_loss and points_due > int(done * _WATCHED_POINTS):
+            run.validation_curve.append((run.steps, objective.watched_loss()))
         if run.seconds - saved_at >= schedule.checkpoint_seconds or run.share_done(schedule) == 1:
             state.save(checkpoint)
             saved_at = run.seconds
@@ -131,6 +139,7 @@ class _State:
 
     def check(self, loss: float) -> None:
         self.run.checks.append(loss)
+        self.run.validation_curve.append((self.run.steps, loss))
         if loss == min(self.run.checks):
             self.best = {name: weight.detach().clone() for name, weight in self._weights.items()}
 

@@ -2,12 +2,12 @@
 
 import re
 
-import numpy as np
 import pandas as pd
 
 from generation.artifacts.catalogue import Catalogue, Sentiment
 from generation.guards.checks import stutters
 from generation.text.words import SENTENCE_END, words
+from training.evaluation.intervals import mean, share
 from training.evaluation.judge import Judge, obeys
 
 
@@ -18,7 +18,7 @@ def mood_obeyed(
     if rows.empty:
         return None
     judged = zip(judge.scores(rows["text"]), rows["sentiment"], strict=True)
-    return float(np.mean([obeys(score, wanted, catalogue.scale) for score, wanted in judged]))
+    return share(obeys(score, wanted, catalogue.scale) for score, wanted in judged)
 
 
 def flawed(rows: pd.DataFrame, catalogue: Catalogue) -> float:
@@ -35,7 +35,7 @@ def flawed(rows: pd.DataFrame, catalogue: Catalogue) -> float:
             or bool(re.search(r"[<>|]", text))
         )
 
-    return float(np.mean(list(map(is_flawed, rows["text"], rows["subject"], strict=True))))
+    return share(map(is_flawed, rows["text"], rows["subject"], strict=True))
 
 
 def distinct_trigrams(rows: pd.DataFrame) -> float:
@@ -45,4 +45,4 @@ def distinct_trigrams(rows: pd.DataFrame) -> float:
 
 
 def mean_words(rows: pd.DataFrame) -> float:
-    return float(np.mean([len(text.split()) for text in rows["text"]]))
+    return mean([len(text.split()) for text in rows["text"]])

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import StratifiedKFold, cross_val_score
+from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.svm import LinearSVC
 
@@ -17,6 +17,7 @@ from training.data.corpus import train_and_validation
 from training.data.families import families
 from training.data.importing import read_rows
 from training.data.presets import Preset
+from training.evaluation.intervals import share
 
 _COPIED_RUN = 16
 _FOLDS = 5
@@ -60,13 +61,13 @@ class RealReviews:
         return _accuracy(self._author_classifier, rows, "author")
 
     def has_new_word(self, rows: pd.DataFrame) -> float:
-        return float(np.mean([not self._words.issuperset(words(text)) for text in rows["text"]]))
+        return share(not self._words.issuperset(words(text)) for text in rows["text"])
 
     def copied(self, rows: pd.DataFrame) -> float:
         runs = [_runs(text) for text in rows["text"]]
         wanted = set().union(*runs)
         found = {run for text in self.training["text"] for run in _runs(text) & wanted}
-        return float(np.mean([not found.isdisjoint(mine) for mine in runs]))
+        return share(not found.isdisjoint(mine) for mine in runs)
 
     def detected(self, rows: pd.DataFrame) -> float | None:
         """Cross-validated, against one real review each of the same subject and nearest score."""
@@ -82,7 +83,8 @@ class RealReviews:
         detector = make_pipeline(TfidfVectorizer(ngram_range=(1, 2)), LogisticRegression())
         folds = StratifiedKFold(_FOLDS, shuffle=True, random_state=0)
         labels = [0] * len(rows) + [1] * len(rows)
-        return float(cross_val_score(detector, texts, labels, cv=folds).mean())
+        guesses = cross_val_predict(detector, texts, labels, cv=folds)
+        return share(guesses == labels)
 
     def _classifier(self, column: str, classes: list[str]) -> Pipeline | None:
         if len(classes) < 2:
@@ -96,7 +98,7 @@ class RealReviews:
 def _accuracy(classifier: Pipeline | None, rows: pd.DataFrame, column: str) -> float | None:
     if not classifier or (rows := rows[rows[column].isin(classifier.classes_)]).empty:
         return None
-    return float(classifier.score(rows["text"], rows[column]))
+    return share(classifier.predict(rows["text"]) == rows[column])
 
 
 def _runs(text: str) -> set[str]:

@@ -1,6 +1,5 @@
 """Decides what to have a model write, and lays the measures out as rows."""
 
-import math
 import random
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -18,6 +17,7 @@ from generation.text.mentions import missing_keywords
 from generation.writer.writer import Writer
 from training.core.progress import Progress
 from training.evaluation import measures
+from training.evaluation.intervals import proportion
 from training.evaluation.judge import Judge
 from training.evaluation.likelihood import loss_on
 from training.evaluation.real import RealReviews
@@ -37,11 +37,19 @@ _KEYWORDS = (
 
 class Evaluation:
     def __init__(
-        self, model: ModelFolder, options: Options, count: int, progress: Progress
+        self,
+        model: ModelFolder,
+        options: Options,
+        requests: int | Sequence[ReviewRequest],
+        progress: Progress,
     ) -> None:
+        """Someone's own `requests` are measured as they stand, with no variations on them."""
         self._model, self._options, self._progress = model, options, progress
         self._catalogue = model.lexicon
-        self._requests = spread_of_requests(self._catalogue, count, seed=2)
+        self._is_own = not isinstance(requests, int)
+        if isinstance(requests, int):
+            requests = spread_of_requests(self._catalogue, requests, seed=2)
+        self._requests = requests
         self._mood = partial(
             measures.mood_obeyed, judge=Judge.load(model.path), catalogue=self._catalogue
         )
@@ -64,15 +72,20 @@ class Evaluation:
             written: dict[str, pd.DataFrame] = self._poured,
             reals: pd.DataFrame | None = held_out,
         ) -> Row:
+            self._progress(name, 0.0, "")
             figures = {str(engine): measure(rows) for engine, rows in written.items()}
             real_figure = None if reals is None else measure(reals)
+            self._progress(name, 1.0, "")
             return {"measure": name, **dict.fromkeys(_ENGINES), **figures, "real": real_figure}
 
         rows = [row(f"{mood} obeyed", partial(self._mood, mood=mood)) for mood in SENTIMENTS]
+        rows += [row("answered", lambda r: proportion(len(r), len(self._requests)), reals=None)]
+        if not self._is_own:
+            rows += [
+                row("mood obeyed after a contrary opening", self._mood, self._contrary(), None),
+                row("requested words present", self._has_keywords, self._with_keywords(), None),
+            ]
         rows += [
-            row("answered", lambda rows: len(rows) / len(self._requests), reals=None),
-            row("mood obeyed after a contrary opening", self._mood, self._contrary(), None),
-            row("requested words present", self._has_keywords, self._with_keywords(), None),
             row("has a flaw", partial(measures.flawed, catalogue=self._catalogue)),
             row("distinct trigrams", measures.distinct_trigrams, reals=sample),
             row("mean words", measures.mean_words),
@@ -83,13 +96,12 @@ class Evaluation:
                 row("has a word in no real review", real.has_new_word),
                 row("copies 16 words", real.copied),
                 row("detector's accuracy", real.detected, reals=sample),
-                row("author recognised", real.right_author, self._in_voices(real.authors)),
             ]
+        if real and not self._is_own:
+            rows.append(row("author recognised", real.right_author, self._in_voices(real.authors)))
         if held_out is not None:
-            self._progress("Loss", 0.0, "")
-            loss = partial(loss_on, model=self._model)
+            loss = partial(loss_on, model=self._model, progress=self._progress)
             rows.append(row("loss on real reviews", loss, {"gpt2": held_out}, None))
-            self._progress("Loss", 1.0, "")
         return rows
 
     def ablation(self) -> list[Row]:
@@ -103,7 +115,7 @@ class Evaluation:
             "PPLM only": replace(everything, score_in_header=False, drafts=1),
             "PPLM and picking": replace(everything, score_in_header=False),
         }
-        requests = self._requests[: len(self._requests) // 2]
+        requests = self._requests if self._is_own else self._requests[: len(self._requests) // 2]
         written = {
             name: self._write(Writer(self._model, options), requests, name)
             for name, options in variants.items()
@@ -114,8 +126,10 @@ class Evaluation:
             {
                 "variant": name,
                 **{mood: self._mood(rows, mood=mood) for mood in SENTIMENTS},
-                "perplexity": math.exp(loss_on(rows, self._model)) if len(rows) else None,
-                "answered": len(rows) / len(requests),
+                "perplexity": loss_on(rows, self._model, self._progress).exp()
+                if len(rows)
+                else None,
+                "answered": proportion(len(rows), len(requests)),
             }
             for name, rows in written.items()
         ]
@@ -139,7 +153,7 @@ class Evaluation:
     def _has_keywords(self, rows: pd.DataFrame) -> float:
         """Out of all that were asked for, so that a refusal counts as a miss."""
         missing = map(missing_keywords, rows["text"], rows["keywords"], strict=True)
-        return sum(not words for words in missing) / (len(self._requests) // 4)
+        return proportion(sum(not words for words in missing), len(self._requests) // 4)
 
     def _in_voices(self, authors: Sequence[str]) -> dict[str, pd.DataFrame]:
         known = [author for author in authors if author in self._catalogue.authors]
@@ -166,7 +180,9 @@ class Evaluation:
             | {
                 "text": review.text.removeprefix(request.opening),
                 "score": review.points,
-                "family": self._catalogue.subjects[review.variety].family,
+                "subject": review.variety,
+                "family": review.family,
+                "sentiment": review.sentiment,
             }
             for number, (request, review) in enumerate(zip(requests, reviews, strict=True))
             if review

@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
@@ -35,6 +35,7 @@ from training.gate.retention import probes, scoring_errors, slips
 
 DEFAULT_BASE = "openai-community/gpt2"
 _FEWEST_ROWS = 20
+_WATCHED_ROWS = 48
 _BATCH_SIZE = 16
 _LEARNING_RATE = 2e-3
 
@@ -102,6 +103,9 @@ def train(
 
         # The full rate would first undo some of what a parent has learned.
         objective = network.objective(batches, vocabulary, _LEARNING_RATE / (2 if parent else 1))
+        if len(held_back):
+            watched = scored_examples(tokenizer, held_back.head(_WATCHED_ROWS), lexicon)
+            objective = replace(objective, watched_loss=lambda: network.mean_loss(watched))
         run = fit(objective, recipe.schedule, workspace / CHECKPOINT, "Fine-tuning", progress)
         metrics = {"rows": len(rows), "passes": earlier_passes + run.passes}
         metrics |= {"minutes": run.seconds / 60, "tokens": run.tokens}

@@ -60,10 +60,13 @@ def histogram(counts: pd.Series[int], unit: str) -> str:
 
 
 @rc_context(_LOOK)
-def curve(points: list[tuple[int, float]]) -> str:
+def curve(training: list[tuple[int, float]], validation: list[tuple[int, float]]) -> str:
     axes = _axes()
-    axes.plot(*zip(*points, strict=True), color=_CLARET)
-    axes.set(xlabel="step", ylabel="training loss")
+    axes.plot(*zip(*training, strict=True), color=_CLARET, label="training")
+    if validation:
+        axes.plot(*zip(*validation, strict=True), "o-", color=_STRAW, label="validation")
+    axes.set(xlabel="step", ylabel="loss")
+    axes.legend(frameon=False)
     return _image(axes)
 
 

@@ -1,19 +1,26 @@
 """What the report shows. Where something is missing, it says which command supplies it."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader
 
+from generation.artifacts.catalogue import SENTIMENTS
 from generation.artifacts.folder import ModelFolder
+from generation.engines.registry import ENGINES
+from generation.options import Options
+from generation.request.results import Review
 from generation.text.words import FUNCTION_WORDS, words
-from training.core.curves import read_curves
+from generation.writer.writer import Writer
+from training.core.curves import VALIDATION, read_curves
 from training.data.corpus import train_and_validation
 from training.data.presets import Preset
+from training.evaluation.samples import spread_of_requests
 from training.report import charts
+from training.report.prices import price
 
 _MOST = 15
 _FEWEST_DAYS = 14
@@ -25,6 +32,7 @@ class Material(NamedTuple):
     preset: Preset
     rows: pd.DataFrame | None
     model: ModelFolder | None
+    options: Options
     ablation: list[dict[str, Any]]
     votes: list[tuple[int, int, int]]
     """Days since 1970, votes up, and votes down."""
@@ -35,12 +43,16 @@ class Panel(NamedTuple):
     image: str = ""
     table: pd.DataFrame | None = None
     note: str = ""
+    reviews: Sequence[Review] = ()
 
 
 def page(material: Material) -> str:
     sections = {
         "The corpus": list(_corpus(material)),
         "The model": list(_model(material)),
+        "What it writes": list(_writing(material.model, material.options))
+        if material.model
+        else [],
         "The votes": [_votes(material.votes)],
     }
     templates = Environment(loader=PackageLoader("training.report", "."), autoescape=True)
@@ -70,10 +82,7 @@ def _corpus(material: Material) -> Iterator[Panel]:
 
     if preset.origin and "price" in rows:
         broadest = rows[preset.origin[0]] if preset.origin[0] in rows else rows["origin"].str[0]
-        prices = pd.to_numeric(
-            rows["price"].astype("str").str.replace(r",(?=\d\d?$)", ".", regex=True),
-            errors="coerce",
-        ).groupby(broadest)
+        prices = rows["price"].map(price).astype(float).groupby(broadest)
         medians = prices.median()[prices.count().nlargest(_MOST).index].dropna()
         if len(medians):
             chart = charts.ranking(medians.sort_values(ascending=False), "median price")
@@ -109,8 +118,21 @@ def _model(material: Material) -> Iterator[Panel]:
         yield Panel("Ablation", table=table, note="Moods obeyed, with parts switched off.")
     else:
         yield Panel("Ablation", note=f"To measure it, run: sommelier evaluate {model.version}")
-    for name, points in read_curves(model).items():
-        yield Panel(f"Training curve, {name}", charts.curve(points))
+    for name, points in (curves := read_curves(model)).items():
+        if not name.endswith(VALIDATION):
+            validation = curves.get(name + VALIDATION, [])
+            note = "" if validation else "This run recorded no loss on held-back rows."
+            yield Panel(f"Training curve, {name}", charts.curve(points, validation), note=note)
+
+
+def _writing(model: ModelFolder, options: Options) -> Iterator[Panel]:
+    writer = Writer(model, options)
+    for engine in ("gpt2", "markov"):
+        requests = spread_of_requests(model.lexicon, len(SENTIMENTS), engine=engine)
+        reviews = [future.result() for future in writer.pour(requests) if not future.exception()]
+        notices = {review.notice for review in reviews if review.notice}
+        note = " ".join(notices) if reviews else "No draft was good enough to pour."
+        yield Panel(f"Samples from {ENGINES[engine].title}", reviews=reviews, note=note)
 
 
 def _confusion(model: ModelFolder, rows: pd.DataFrame) -> pd.DataFrame:
