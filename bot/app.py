@@ -21,6 +21,7 @@ from bot.config import Access, Settings
 from bot.delivery.dispatch import Dispatcher
 from bot.delivery.readback import ReadBack
 from bot.delivery.retrying import keep_trying
+from bot.learning.palates import Palates
 from bot.learning.registry import ModelRegistry
 from bot.learning.retraining import Retraining
 from bot.ops.monitoring import monitored
@@ -61,7 +62,8 @@ async def assemble(
     queue, votes = Queue(database, people), Votes(database, people, access.blocked_users)
     stack.push_async_callback(_settle, votes)
     at_once = settings.worker.requests_at_once
-    dispatcher = Dispatcher(queue, votes, worker, registry.layouts, at_once)
+    palates = Palates(settings, database, worker)
+    dispatcher = Dispatcher(queue, votes, palates.write, registry.layouts, at_once)
     retraining = Retraining(settings, database, worker, await ModelRegistry.open(database, worker))
     retrain_progress = RetrainProgress(retraining)
     stack.callback(retrain_progress.close)
@@ -81,6 +83,7 @@ async def assemble(
         worker=worker,
         parsers=Parsers(database, worker),
         dispatcher=dispatcher,
+        palates=palates,
         retraining=retraining,
         retrain_progress=retrain_progress,
     )
@@ -105,6 +108,7 @@ async def start(
     log.info("Opening the cellar with model %s.", model)
     chats = list(_chats(settings, router, bot))
     vital, chores = [asyncio.create_task(keep_owning(bot.database))], [_keep_flushing(bot.database)]
+    chores.append(bot.palates.keep_up())
     for chat in chats:
         stack.push_async_callback(chat.close)
         reader = ReadBack(chat, bot.database, bot.votes)

@@ -1,8 +1,6 @@
 """`sommelier export`: stored reviews, for other programs."""
 
 import csv
-import json
-import re
 import sys
 from collections.abc import AsyncIterator
 from enum import StrEnum
@@ -11,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from bot.cli.shared import Config, print_json, settings_for, with_database
+from generation.text.spreadsheets import as_cell
 
 if TYPE_CHECKING:
     from sqlalchemy.ext.asyncio import AsyncEngine
@@ -61,7 +60,10 @@ async def _kto(settings: Settings, database: AsyncEngine) -> AsyncIterator[dict[
 
     for review in (await gather(settings, database, 0, most=None)).reviews:
         prompt = header(review.subject, family=review.family, score=review.score, plain=True)
-        yield {"prompt": prompt, "completion": f" {review.text}", "label": review.votes >= LIKED}
+        yield {
+            **{"prompt": prompt, "completion": f" {review.text}", "label": review.votes >= LIKED},
+            **{"voted": review.is_voted, "votes": round(review.votes, 3)},
+        }
 
 
 async def _print_csv(rows: AsyncIterator[dict[str, Any]]) -> None:
@@ -72,10 +74,4 @@ async def _print_csv(rows: AsyncIterator[dict[str, Any]]) -> None:
             sys.stdout.write("\ufeff")  # without it, Excel misreads accents
             writer.writerow(row)
             is_first = False
-        writer.writerow(map(_cell, row.values()))
-
-
-def _cell(value: object) -> object:
-    """Text never becomes a formula, whichever separator the spreadsheet splits on."""
-    text = json.dumps(value, ensure_ascii=False) if isinstance(value, dict | list) else value
-    return re.sub(r"(^|[;\t])(?=[\s\"]*[=+\-@])", r"\1'", text) if isinstance(text, str) else text
+        writer.writerow(map(as_cell, row.values()))

@@ -14,11 +14,6 @@ _MODELS_LISTED = 8
 _ENTRIES_LISTED = 5
 
 
-def _who(call: Call) -> str:
-    command = call.command
-    return f"{command.address.get('asker', '')} ({command.platform} {command.user})".lstrip()
-
-
 async def _retrain(call: Call) -> Reply:
     if call.command.platform == "slack" and await call.bot.retraining.slack.needs_asking():
         buttons = [(answer.label, Button(answer.name, "0")) for answer in _ANSWERS]
@@ -26,17 +21,21 @@ async def _retrain(call: Call) -> Reply:
     return await _start(call)
 
 
-async def _answer(agrees: bool, call: Call) -> Reply:
+async def record_consent(agrees: bool, call: Call) -> None:
     await call.bot.retraining.slack.answer(agrees)
     answered = "agreed" if agrees else "declined"
-    await audit(call.bot.database, _who(call), f"{answered} to train on Slack votes")
+    await audit(call.bot.database, call.who, f"{answered} to train on Slack votes")
+
+
+async def _answer(agrees: bool, call: Call) -> Reply:
+    await record_consent(agrees, call)
     return await _start(call)
 
 
 async def _start(call: Call) -> Reply:
     command = call.command
     here = Destination(command.workspace, command.channel, command.address)
-    retrain = await call.bot.retraining.start(_who(call), command.platform, here)
+    retrain = await call.bot.retraining.start(call.who, command.platform, here)
     call.bot.retrain_progress.follow(retrain)
     return Reply(retrain.about)
 
@@ -56,7 +55,7 @@ async def _cancel(call: Call) -> Reply:
     if not (running := await call.bot.retraining.running()):
         return Reply("No retrain is running.")
     await call.bot.worker.cancel_run(running[0].name)
-    await audit(call.bot.database, _who(call), "cancelled a retrain")
+    await audit(call.bot.database, call.who, "cancelled a retrain")
     return Reply("Cancelling it. The active model stays as it is.")
 
 
@@ -71,7 +70,7 @@ async def _models(call: Call) -> Reply:
 
 async def _rollback(call: Call) -> Reply:
     bot, wanted = call.bot, call.argument.lower() or None
-    version = await bot.retraining.registry.roll_back(wanted, _who(call))
+    version = await bot.retraining.registry.roll_back(wanted, call.who)
     bot.retrain_progress.in_background(bot.retraining.load(version))
     return Reply(f"{version} is now active.")
 

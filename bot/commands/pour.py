@@ -1,5 +1,6 @@
 """The commands that have the worker write something: a review, a flight, a poem and so on."""
 
+import re
 from dataclasses import replace
 
 from bot.chat.messages import Button, Command, Reply
@@ -8,6 +9,7 @@ from bot.commands.presentation import poured
 from bot.commands.services import Services
 from bot.commands.spec import Argument, ButtonSpec, Call, CommandSpec, Enqueue
 from bot.delivery.jobs import Job
+from bot.store.dials import dials_in
 from generation.errors import SommelierError
 from generation.request.parsing.tasks import take_corpus
 from generation.request.refusal import Refusal
@@ -15,6 +17,7 @@ from generation.request.resolved import with_subject
 
 _TAKES = 3
 _LONGEST_LABEL = 75
+_MAY_TURN_A_DIAL = re.compile("more|less", re.IGNORECASE)
 _REQUEST = Argument("wine", "For example: pinot positive, or help")
 
 
@@ -23,6 +26,9 @@ async def job_for(bot: Services, text: str, command: Command | None = None) -> J
     models = await bot.parsers.active_models()
     corpus, text = take_corpus(text, models)
     parser = await bot.parsers.for_model(models[corpus])
+    if command and _MAY_TURN_A_DIAL.search(text):
+        own = await dials_in(bot.database, (command.platform, command.workspace))
+        parser = parser.with_dials(own)
     return Job(parser.parse(text, command.mood if command else None), models[corpus])
 
 

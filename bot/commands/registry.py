@@ -7,13 +7,15 @@ import re
 from collections.abc import Iterable, Sequence
 
 from bot.chat.messages import Button
-from bot.commands import admin, forget, help, pour, rankings
+from bot.commands import admin, dial, forget, help, palate, pour, rankings
 from bot.commands.spec import Action, CommandSpec, Permission
 from generation.text.words import fold
 
 COMMANDS = (
     *pour.COMMANDS,
     *rankings.COMMANDS,
+    *palate.COMMANDS,
+    *dial.COMMANDS,
     *help.COMMANDS,
     *forget.COMMANDS,
     *admin.COMMANDS,

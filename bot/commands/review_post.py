@@ -7,6 +7,8 @@ from bot.chat.messages import Button, Direction, Reply
 from bot.commands.presentation import poured, title
 from bot.commands.spec import ButtonSpec, Call, Enqueue
 from bot.delivery.jobs import Delivery, Job, Layout
+from bot.learning.palates import LEANED
+from bot.store.dials import dials_in
 from bot.store.intake import GONE
 from bot.store.models import corpus_of
 from generation.artifacts.catalogue import Scale
@@ -37,7 +39,10 @@ def _finished(delivery: Delivery, vote_buttons: bool) -> Reply:
     assert job.result
     offered = [_UP, _DOWN] * vote_buttons + _follow_ups(job.request) + [REMOVE]
     buttons = [(button.label, Button(button.name, job.handle)) for button in offered]
-    return replace(poured(job.request, job.result), byline=byline(delivery), buttons=buttons)
+    reply = poured(job.request, job.result)
+    if job.result.options.get(LEANED):
+        reply = replace(reply, footer=f"{reply.footer} · to the palate here")
+    return replace(reply, byline=byline(delivery), buttons=buttons)
 
 
 def byline(delivery: Delivery) -> str:
@@ -71,6 +76,7 @@ async def _pour_again(direction: int, call: Call) -> Enqueue:
     (job, result), parsers = await _pressed(call), call.bot.parsers
     if (_KINDER if direction else _ANOTHER) not in _follow_ups(job.request):
         raise SommelierError("That works only on a review.")
+    await _check_dials(job.request, call)
     corpus = await corpus_of(call.bot.database, result.model) or DEFAULT_CORPUS
     model = (await parsers.active_models())[corpus]
     changes: dict[str, object] = {}
@@ -82,6 +88,14 @@ async def _pour_again(direction: int, call: Call) -> Enqueue:
         if isinstance(job.request, InventionRequest):  # another grape, or the same one judged anew
             changes |= {"family": result.family} if direction else {"subject": None}
     return Enqueue(LAYOUT, [[Job(job.request.again(**changes), model)]], source=job)
+
+
+async def _check_dials(request: Request, call: Call) -> None:
+    """A stored request holds its dials whole, and must not bring back one that was removed."""
+    turned = [setting.dial for setting in request.dials] if isinstance(request, NoteRequest) else []
+    for dial in turned:
+        if dial.owner == "workspace" and dial not in await dials_in(call.bot.database, call.place):
+            raise SommelierError(f"The dial {dial.name} has since been removed or changed.")
 
 
 def _rescored(request: Request, review: Review, direction: int, scale: Scale) -> dict[str, object]:

@@ -91,8 +91,11 @@ class Router:
 
     async def _run(self, action: Action, call: Call) -> Outcome:
         try:
-            if action.permission is Permission.ADMIN and not await self._is_admin(call):
+            if action.permission is Permission.ADMIN and not await call.is_admin():
                 return _not_an_admin(call.command)
+            is_for_managers = action.permission is Permission.WORKSPACE_ADMIN
+            if is_for_managers and not await call.is_admin(of_workspace=True):
+                return Reply("That is for the admins of this workspace or server.")
             outcome = await action.run(call)
             return await self._enqueue(call, outcome) if isinstance(outcome, Enqueue) else outcome
         except SommelierError as error:
@@ -100,11 +103,6 @@ class Router:
         except SQLAlchemyError as error:
             log.error("%s", explain(error, self._bot.database.url))
             return _BUSY
-
-    async def _is_admin(self, call: Call) -> bool:
-        access, command = self._bot.access, call.command
-        is_trusted = command.workspace in access.admin_workspaces
-        return command.user in access.admins or await call.respond.runs_the_bot(is_trusted)
 
     async def _enqueue(self, call: Call, wanted: Enqueue) -> list[Delivery]:
         """Empty for a command that was delivered twice."""

@@ -9,6 +9,7 @@ from bot.commands.parsers import Parsers
 from bot.commands.retrain_progress import RetrainProgress
 from bot.config import Access, Limits
 from bot.delivery.dispatch import Dispatcher
+from bot.learning.palates import Palates
 from bot.learning.retraining import Retraining
 from bot.store.people import Pseudonyms
 from bot.store.queue import Queue
@@ -34,5 +35,6 @@ class Services:
     worker: WorkerClient
     parsers: Parsers
     dispatcher: Dispatcher
+    palates: Palates
     retraining: Retraining
     retrain_progress: RetrainProgress

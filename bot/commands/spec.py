@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from bot.chat.messages import Command, Reply, Responder
 from bot.delivery.jobs import Job, Layout
+from bot.store.audit import audit
 
 if TYPE_CHECKING:
     from bot.commands.services import Services
@@ -17,6 +18,8 @@ class Permission(Enum):
     """Even someone who is blocked, and in any channel."""
     MEMBER = auto()
     """Whoever `access.channels` and `access.blocked_users` let in."""
+    WORKSPACE_ADMIN = auto()
+    """Those who manage this workspace, and so may change what concerns it alone."""
     ADMIN = auto()
     """Those who run the bot, and so may change the model that serves everyone."""
 
@@ -35,6 +38,25 @@ class Call:
     def person(self) -> str:
         """The caller's pseudonym."""
         return self.bot.people.of(self.command.platform, self.command.user)
+
+    @property
+    def who(self) -> str:
+        """The caller, as the audit log names an admin."""
+        command = self.command
+        return f"{command.address.get('asker', '')} ({command.platform} {command.user})".lstrip()
+
+    @property
+    def place(self) -> tuple[str, str]:
+        return self.command.platform, self.command.workspace
+
+    async def is_admin(self, of_workspace: bool = False) -> bool:
+        """In what concerns it alone, every workspace is trusted."""
+        access, command = self.bot.access, self.command
+        is_trusted = of_workspace or command.workspace in access.admin_workspaces
+        return command.user in access.admins or await self.respond.runs_the_bot(is_trusted)
+
+    async def audit_here(self, what: str) -> None:
+        await audit(self.bot.database, self.who, what, self.place)
 
 
 class Enqueue(NamedTuple):

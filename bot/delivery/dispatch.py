@@ -8,7 +8,7 @@ import asyncio
 import logging
 import time
 from collections import defaultdict
-from collections.abc import Callable, Coroutine, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, Literal
@@ -23,14 +23,16 @@ from bot.ops.monitoring import LATENCY
 from bot.store.failures import explain
 from bot.store.queue import Queue
 from bot.store.votes import Votes
-from bot.worker.client import WorkerClient
 from generation.engines.registry import engine_for
 from generation.errors import SommelierError
+from generation.request.results import Result
 
 log = logging.getLogger(__name__)
 
 type Ready = asyncio.Future[Post | None]
 """Done once the platform can be written to. It gives the placeholder, if there already is one."""
+type Write = Callable[[Job, tuple[str, str]], Awaitable[Result]]
+"""Has the worker write a job, for a platform's workspace."""
 
 _STAYS_QUEUED = "A request stays queued until the next start."
 _NO_REVIEW = "No review this time"
@@ -42,11 +44,11 @@ class Dispatcher:
         self,
         queue: Queue,
         votes: Votes,
-        worker: WorkerClient,
+        write: Write,
         layouts: Mapping[str, Layout],
         at_once: int,
     ) -> None:
-        self._queue, self._votes, self._worker, self._layouts = queue, votes, worker, layouts
+        self._queue, self._votes, self._write_for, self._layouts = queue, votes, write, layouts
         # One for each engine, since a Markov review need not wait for GPT-2.
         self._slots: defaultdict[str, FairSemaphore] = defaultdict(lambda: FairSemaphore(at_once))
         self._chats: dict[str, Chat] = {}
@@ -172,7 +174,7 @@ class Dispatcher:
         if job.result:
             return job
         async with self._slots_for(job).acquire(workspace):
-            result = await self._worker.write(job.model, job.request)
+            result = await self._write_for(job, workspace)
         if not await self._queue.record_result(job, result):  # another process has erased it
             raise SommelierError(_WITHDRAWN.body)
         return replace(job, result=result)

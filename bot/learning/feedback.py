@@ -8,13 +8,15 @@ from sqlalchemy import Row
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from bot.config import Settings
+from bot.store.palates import Place
 from bot.store.people import check_key
-from bot.store.rated import Vote, trainable_reviews
+from bot.store.rated import Vote, reviews_in, trainable_reviews
 from bot.workspaces.slack_consent import SlackConsent
 from generation.request.feedback import LIKED, Rated
 from generation.wine.corpus import DEFAULT_CORPUS
 
-_MOST_REVIEWS = 3000
+_MOST_REVIEWS, _MOST_FOR_A_PALATE = 3000, 600
+_VOTERS_LEFT_OUT = 8
 _LIKED_NEEDED = 20
 _VOTERS_NEEDED = 3
 _UNCAPPED_FOR_A_PERSON, _UNCAPPED_FOR_A_WORKSPACE = 20, 200
@@ -30,12 +32,16 @@ class Gathered(NamedTuple):
     def liked(self) -> int:
         return sum(review.votes >= LIKED for review in self.reviews)
 
-    def shortfall(self, platform: str = "") -> str | None:
+    def shortfall(
+        self, platform: str = "", likes: int = _LIKED_NEEDED, voters: int = _VOTERS_NEEDED
+    ) -> str | None:
         liked = sum(review.votes >= LIKED and review.is_new for review in self.reviews)
         is_alone = platform == _OPERATOR and not self.voters  # their first 👍 will do
-        people = 0 if self.has_operator or is_alone else _VOTERS_NEEDED - self.voters
+        people = 0 if self.has_operator or is_alone else voters - self.voters
         needs = [
-            f"a 👍 on {_LIKED_NEEDED - liked} more reviews" if liked < _LIKED_NEEDED else "",
+            f"a 👍 on {likes - liked} more review{'s' * (likes - liked > 1)}"
+            if liked < likes
+            else "",
             f"votes from {people} more {'person' if people == 1 else 'people'}"
             if people > 0
             else "",
@@ -64,7 +70,15 @@ async def gather(
     return _weigh(rows, cast, learned_until)
 
 
-def _weigh(rows: Sequence[Row[Any]], cast: list[Vote], learned_until: float) -> Gathered:
+async def gather_in(database: AsyncEngine, place: Place, since: float) -> Gathered:
+    """For one workspace's palate."""
+    rows, cast = await reviews_in(database, DEFAULT_CORPUS, place, since, _MOST_FOR_A_PALATE)
+    return _weigh(rows, cast, 0, _VOTERS_LEFT_OUT)
+
+
+def _weigh(
+    rows: Sequence[Row[Any]], cast: list[Vote], learned_until: float, left_out: int = 0
+) -> Gathered:
     where = {row.id: (row.platform, row.workspace) for row in rows}
     cast = [vote for vote in cast if vote.request in where]
     people = Counter(vote.voter for vote in cast if where[vote.request][0] != _OPERATOR)
@@ -72,18 +86,23 @@ def _weigh(rows: Sequence[Row[Any]], cast: list[Vote], learned_until: float) -> 
     workspace_weight = _capped(
         Counter(where[vote.request] for vote in cast), _UNCAPPED_FOR_A_WORKSPACE
     )
-    busiest = max(people, key=people.__getitem__, default=None)
-    totals: defaultdict[int, list[float]] = defaultdict(lambda: [0.0, 0.0])
+    busiest = [voter for voter, _ in people.most_common()]
+    weighed: defaultdict[int, dict[str, float]] = defaultdict(dict)
     for request, voter, vote in cast:
-        totals[request][0] += vote * person_weight.get(voter, 1.0)
-        totals[request][1] += vote * person_weight.get(voter, 1.0) * (voter != busiest)
+        weighed[request][voter] = vote * person_weight.get(voter, 1.0)
+
+    def total(request: int, *without: str) -> float:
+        return sum(vote for voter, vote in weighed[request].items() if voter not in without)
+
     rated = [
         Rated(
             **{"text": row.text, "subject": row.variety, "family": row.family},
             score=row.points,
             engine=row.engine,
-            votes=totals[row.id][0],
-            votes_of_the_rest=totals[row.id][1],
+            votes=total(row.id),
+            votes_of_the_rest=total(row.id, *busiest[:1]),
+            votes_without_each=tuple(total(row.id, voter) for voter in busiest[:left_out]),
+            is_voted=bool(weighed[row.id]),
             weight=workspace_weight[where[row.id]],
             is_new=max(row.created, row.voted or 0) > learned_until,
         )

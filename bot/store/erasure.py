@@ -10,8 +10,10 @@ from bot.store.database import flush_log, is_sqlite, upsert
 from bot.store.schema import (
     audit_log,
     blocked,
+    dials,
     facts,
     forgotten,
+    palates,
     posts,
     reactions,
     requests,
@@ -78,7 +80,10 @@ async def forget_workspace(database: AsyncEngine, platform: str, workspace: str)
 async def _erase_the_rest(connection: AsyncConnection, platform: str, workspace: str) -> None:
     shown_there = retrains.c.destination["workspace"].as_string() == workspace
     for statement in (
-        delete(audit_log).filter_by(platform=platform, workspace=workspace),
+        *(
+            delete(table).filter_by(platform=platform, workspace=workspace)
+            for table in (audit_log, dials, palates)
+        ),
         update(retrains).filter_by(platform=platform).where(shown_there).values(destination=None),
         delete(workspaces).filter_by(platform=platform, id=workspace),
     ):

@@ -1,12 +1,13 @@
-"""Reviews with their votes, for `export` and for retraining."""
+"""Reviews with their votes, for `export`, for retraining and for palates."""
 
 from collections.abc import AsyncIterator, Collection, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import Row, func, select
+from sqlalchemy import Row, Select, func, select
 from sqlalchemy.ext.asyncio import AsyncEngine
 
-from bot.store.schema import activations, reactions, requests, reviews
+from bot.store.palates import Place
+from bot.store.schema import activations, reactions, requests, reviews, standings
 from bot.store.standings import votes_where
 
 
@@ -49,17 +50,40 @@ async def trainable_reviews(
     """The latest plain reviews that people could vote on and typed no part of, and the votes. Of
     Slack's workspaces, only the one named is read. Each review's row also has its `platform`,
     `workspace`, `created`, and when it was last `voted` on."""
-    other_corpora = select(activations.c.model).where(activations.c.corpus != corpus)
     shown = (
+        _plain_reviews(corpus)
+        .where((requests.c.platform != "slack") | (requests.c.workspace == slack_workspace))
+        .order_by(requests.c.id.desc())
+    )
+    return await _with_votes(database, shown.limit(most), ignored)
+
+
+async def reviews_in(
+    database: AsyncEngine, corpus: str, place: Place, since: float, most: int
+) -> tuple[Sequence[Row[Any]], list[Vote]]:
+    """The same, of one workspace, up to the last that has a vote: later ones may yet get theirs."""
+    here = (standings.c.platform == place[0]) & (standings.c.workspace == place[1])
+    latest = select(standings.c.id).where(here).order_by(standings.c.id.desc())
+    last_voted = latest.where(standings.c.up + standings.c.down > 0).limit(1).correlate(None)
+    window = latest.where(standings.c.id <= last_voted.scalar_subquery()).limit(most)
+    shown = _plain_reviews(corpus).where(requests.c.id.in_(window), requests.c.created > since)
+    return await _with_votes(database, shown, ())
+
+
+def _plain_reviews(corpus: str) -> Select[int]:
+    other_corpora = select(activations.c.model).where(activations.c.corpus != corpus)
+    return (
         select(requests.c.id)
         .where(requests.c.state.concat("") == "delivered")  # walks the newest rows, not the index
         .where(requests.c.typist.concat("").is_(None), requests.c.votable)
         .where(func.coalesce(requests.c.request["task"].as_string(), "review") == "review")
         .where(requests.c.model.not_in(other_corpora))
-        .where((requests.c.platform != "slack") | (requests.c.workspace == slack_workspace))
-        .order_by(requests.c.id.desc())
-        .limit(most)
     )
+
+
+async def _with_votes(
+    database: AsyncEngine, shown: Select[int], ignored: Collection[str]
+) -> tuple[Sequence[Row[Any]], list[Vote]]:
     counted = reactions.c.voter.not_in(ignored)
     last_vote = select(func.max(reactions.c.changed)).where(
         reactions.c.request == requests.c.id, counted

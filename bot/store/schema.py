@@ -129,6 +129,13 @@ workspaces = Table(
     Column("installed", Text),  # the application that the bot was last seen there as
 )
 
+dials = Table(
+    "dials",
+    metadata,
+    *(Column(name, Text, primary_key=True) for name in ("platform", "workspace", "name")),
+    Column("words", JSON, nullable=False),
+)
+
 # Derived: the votes on each review that was shown. `rank` is set if `top` may list it.
 standings = Table(
     "standings",
@@ -139,6 +146,20 @@ standings = Table(
     *(Column(name, Integer, nullable=False) for name in ("up", "down")),
     Column("rank", Double),
     Index(None, "platform", "workspace", "channel", "rank"),
+    Index(None, "platform", "workspace", "id"),
+)
+
+# Derived: what each workspace's votes have shown.
+palates = Table(
+    "palates",
+    metadata,
+    *(Column(name, Text, primary_key=True) for name in ("platform", "workspace")),
+    Column("palate", JSON(none_as_null=True)),
+    Column("due", Double),  # since when it has had votes to learn from
+    Column("changes", Integer, nullable=False),  # how often its votes have changed
+    Column("voided", Double, nullable=False),  # a fit that began before this is not kept
+    Column("reset", Double, nullable=False),  # earlier reviews do not count
+    Index(None, "due"),
 )
 
 # Derived: the sums of the standings.

@@ -7,7 +7,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Collection
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import (
     BindParameter,
@@ -26,6 +26,7 @@ from sqlalchemy import (
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 from bot.store.database import is_sqlite, upsert
+from bot.store.palates import mark_due
 from bot.store.schema import blocked, reactions, requests, reviews, standings, tallies
 
 _Z = 1.96
@@ -110,6 +111,22 @@ async def recount(connection: AsyncConnection, request_ids: Collection[int]) -> 
     if changes:
         rows = [dict(zip(_TALLY_KEY, key, strict=True)) | c for key, c in changes.items()]
         await connection.execute(_adding_to_tallies(is_sqlite(connection)), rows)
+    await _mark_palates(connection, before, after)
+
+
+async def _mark_palates(
+    connection: AsyncConnection, before: list[dict[str, Any]], after: list[dict[str, Any]]
+) -> None:
+    """One that may have learned from a vote that is now gone does not wait to be fitted again."""
+    now = {row["id"]: row for row in after}
+    withdrawn = {
+        (row["platform"], row["workspace"])
+        for row in before
+        if any(row[side] > now.get(row["id"], {}).get(side, 0) for side in ("up", "down"))
+    }
+    voted = {(row["platform"], row["workspace"]) for row in after if row["up"] or row["down"]}
+    await mark_due(connection, withdrawn, void=True)
+    await mark_due(connection, voted - withdrawn, void=False)
 
 
 async def favourites(

@@ -7,7 +7,7 @@ from sqlalchemy import func, literal, select, union_all
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from bot.store.database import is_sqlite, upsert
-from bot.store.schema import posts, workspaces
+from bot.store.schema import dials, palates, posts, workspaces
 
 
 async def settings_of(database: AsyncEngine, platform: str, id: str) -> dict[str, Any]:
@@ -40,6 +40,7 @@ async def post_counts(database: AsyncEngine) -> dict[tuple[str, str], int]:
     rows = union_all(
         select(posts.c.platform, posts.c.workspace, literal(1).label("posts")),
         select(workspaces.c.platform, workspaces.c.id, literal(0)),
+        *(select(*table.c["platform", "workspace"], literal(0)) for table in (dials, palates)),
     ).subquery()
     which = rows.c["platform", "workspace"]
     query = select(*which, func.sum(rows.c.posts).label("posts")).group_by(*which).order_by(*which)

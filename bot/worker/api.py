@@ -13,6 +13,7 @@ from pydantic import ValidationError
 from pydantic_core import to_json
 
 from bot.config import Settings
+from bot.worker.fitting import PalateFitting
 from bot.worker.pool import WriterPool
 from bot.worker.runs import Runs
 from generation.artifacts.folder import LEXICON
@@ -32,6 +33,7 @@ class Api:
         self._model_store, self._hang_seconds = settings.model_store, settings.worker.hang_seconds
         self._pool = WriterPool(self._model_store, settings.writing.options())
         self._runs = Runs(settings)
+        self._palates = PalateFitting(settings.home / "models")
 
     @property
     def is_healthy(self) -> bool:
@@ -68,6 +70,8 @@ class Api:
                 return (self._model_store.open(version).path / LEXICON).read_text(encoding="utf-8")
             case ["GET", "models"]:
                 return to_json(await asyncio.to_thread(self._model_store.listing)).decode()
+            case ["POST", "palates"]:
+                return await self._palates.fit(Feedback.model_validate_json(body))
             case ["GET", "house"]:
                 return json.dumps({"version": self._model_store.house_version})
             case ["GET", "health"]:

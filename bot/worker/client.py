@@ -19,7 +19,7 @@ from tenacity import (
 from generation.artifacts.folder import Listing
 from generation.artifacts.lexicon import Lexicon
 from generation.errors import SommelierError
-from generation.request.feedback import Feedback, RunState
+from generation.request.feedback import Feedback, Palate, RunState
 from generation.request.results import RESULT, Result
 from generation.request.tasks import Request
 
@@ -51,6 +51,15 @@ class WorkerClient:
 
     async def models(self) -> Listing:
         return _LISTING.validate_python(await self._call("GET", "/models"))
+
+    async def fit_palate(self, feedback: Feedback) -> Palate:
+        """Tried once, since whoever asks will ask again, with the votes as they are by then."""
+        try:
+            return Palate.model_validate(
+                await self._call_once("POST", "/palates", feedback.model_dump())
+            )
+        except (TimeoutError, aiohttp.ClientError) as error:
+            raise SommelierError(f"The worker did not answer: {error}") from None
 
     async def start_run(self, name: str, feedback: Feedback) -> None:
         await self._call("PUT", f"/runs/{name}", feedback.model_dump())

@@ -4,6 +4,7 @@ from sqlalchemy.ext.asyncio import AsyncEngine
 
 from bot.config import Settings
 from bot.store.facts import fact
+from bot.store.palates import void
 from bot.store.standings import tallies_of
 from bot.workspaces.directory import Workspaces
 
@@ -14,6 +15,11 @@ class SlackConsent:
     def __init__(self, settings: Settings, database: AsyncEngine) -> None:
         self._override, self._database = settings.slack.train_on_votes, database
         self._workspaces = Workspaces(database)
+
+    @property
+    def may_answer(self) -> bool:
+        """False if the settings have decided."""
+        return self._override is None
 
     async def usable_workspace(self) -> str | None:
         home, agreed = await self._standing()
@@ -32,6 +38,7 @@ class SlackConsent:
     async def answer(self, agrees: bool) -> None:
         if home := await fact(self._database, "slack home"):
             await self._workspaces.change(_SLACK, home, train_on_votes=agrees)
+            await void(self._database, (_SLACK, home))
 
     async def _standing(self) -> tuple[str | None, bool | None]:
         """The workspace that SLACK_BOT_TOKEN belongs to, and the answer for it, if any."""

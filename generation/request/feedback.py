@@ -1,8 +1,11 @@
-"""What a retrain is given, and what it reports. These cross HTTP, and name no person or place."""
+"""The votes that a retrain or a palate learns from, and what comes of them. These cross HTTP, and
+name no person or place."""
 
 from typing import Literal
 
 from pydantic import BaseModel
+
+from generation.artifacts.taste import Taste
 
 LIKED = 0.6
 """The least weight of votes, up less down, that makes a review a liked one."""
@@ -20,6 +23,10 @@ class Rated(BaseModel):
     """Up less down, with each person's weight capped."""
     votes_of_the_rest: float
     """The same without the busiest voter."""
+    votes_without_each: tuple[float, ...] = ()
+    """For a palate: the same without each of the busiest few in turn."""
+    is_voted: bool = True
+    """False if it got no thumb at all, where `votes` alone could also mean a tie."""
     weight: float
     """Below 1 for a workspace that would outweigh the others."""
     is_new: bool
@@ -29,6 +36,14 @@ class Rated(BaseModel):
 class Feedback(BaseModel):
     model: str
     reviews: list[Rated]
+
+
+class Palate(BaseModel):
+    """What one workspace's votes show."""
+
+    taste: Taste | None = None
+    about: str
+    """The taste in words, or why there is none."""
 
 
 class RunState(BaseModel):

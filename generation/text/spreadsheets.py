@@ -3,9 +3,6 @@
 import json
 import re
 
-BYTE_ORDER_MARK = "\ufeff"
-"""Without it, Excel misreads accents."""
-
 
 def as_cell(value: object) -> object:
     """Text never becomes a formula, whichever separator the spreadsheet splits on."""

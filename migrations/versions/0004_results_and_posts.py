@@ -1,4 +1,5 @@
-"""Results of several kinds; posts apart from requests; workspaces; the audit log."""
+"""Results of several kinds; posts apart from requests; workspaces, with their palates and dials;
+the audit log."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -14,6 +15,7 @@ def upgrade() -> None:
     _move_posts_out()
     _name_requests()
     _add_workspaces()
+    _add_palates_and_dials()
     _rename_the_audit_log()
     _rename_the_destination_of_retrains()
     op.create_table(
@@ -110,6 +112,32 @@ def _add_workspaces() -> None:
         settings = {"train_on_votes": consent == home}
         op.execute(workspaces.insert().values(platform="slack", id=home, settings=settings))
     op.execute("DELETE FROM facts WHERE name = 'slack consent'")
+
+
+def _add_palates_and_dials() -> None:
+    op.create_table(
+        "dials",
+        *(sa.Column(name, sa.Text, nullable=False) for name in ("platform", "workspace", "name")),
+        sa.Column("words", sa.JSON, nullable=False),
+        sa.PrimaryKeyConstraint("platform", "workspace", "name", name="pk_dials"),
+    )
+    op.create_table(
+        "palates",
+        *(sa.Column(name, sa.Text, nullable=False) for name in ("platform", "workspace")),
+        sa.Column("palate", _JSON),
+        sa.Column("due", sa.Double),
+        sa.Column("changes", sa.Integer, nullable=False),
+        *(sa.Column(name, sa.Double, nullable=False) for name in ("voided", "reset")),
+        sa.PrimaryKeyConstraint("platform", "workspace", name="pk_palates"),
+        sa.Index("ix_palates_due", "due"),
+    )
+    op.create_index(
+        "ix_standings_platform_workspace_id", "standings", ["platform", "workspace", "id"]
+    )
+    op.execute("""
+        INSERT INTO palates (platform, workspace, due, changes, voided, reset)
+        SELECT DISTINCT platform, workspace, 0, 0, 0, 0 FROM tallies WHERE up + down > 0
+    """)
 
 
 def _rename_the_audit_log() -> None:

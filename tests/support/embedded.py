@@ -11,7 +11,7 @@ from bot.chat.messages import Button, Command, Post, Thumbs
 from bot.commands.router import Router
 from bot.config import load_settings
 from generation.artifacts.folder import HOUSE, ModelFolder
-from generation.request.feedback import RunState
+from generation.request.feedback import Palate, RunState
 from generation.request.resolved import resolve
 from generation.request.results import Review
 from tests.support.home import eventually
@@ -34,6 +34,9 @@ class EchoWorker:
 
     async def run_state(self, name):
         return RunState(state="failed", remark="this worker does not train")
+
+    async def fit_palate(self, feedback):
+        return Palate(about="this worker fits none")
 
     async def write(self, model, request):
         await self.is_writing.wait()
@@ -71,9 +74,8 @@ async def embedded_bot(home, *platforms, registry=None, **variables):
 class Room:
     """A chat with no platform behind it, for driving the command layer directly."""
 
-    name = "slack"
-
-    def __init__(self, bot):
+    def __init__(self, bot, platform="slack"):
+        self.name, self.workspace = platform, "T1"
         self.bot, self.router = bot, Router(bot)
         self.shown, self.seeded, self.private = {}, [], []
         self.is_admin = False
@@ -81,7 +83,9 @@ class Room:
     async def say(self, content, user="UANNE", channel="C1", wait=True):
         """Returns the private replies."""
         before, address = len(self.private), {"asker": user.title()}
-        command = Command(self.name, uuid.uuid4().hex, "T1", channel, user, content, address)
+        command = Command(
+            self.name, uuid.uuid4().hex, self.workspace, channel, user, content, address
+        )
         await self.router.receive(command, self)
         if wait:
             await self.bot.dispatcher.drain()
@@ -127,10 +131,10 @@ class Room:
 
 
 @asynccontextmanager
-async def room_in(home, registry=None):
+async def room_in(home, registry=None, platform="slack"):
     async with AsyncExitStack() as stack:
         settings = settings_for(home, SLACK_BOT_TOKEN="so that access rules and limits apply")
-        room = Room(await app.assemble(settings, stack, registry, EchoWorker()))
+        room = Room(await app.assemble(settings, stack, registry, EchoWorker()), platform)
         await room.bot.parsers.active_models()
         stack.push_async_callback(room.bot.dispatcher.drain, 0)
         (await room.bot.dispatcher.resume(room, lambda: None))()

@@ -11,7 +11,25 @@ from bot.store.database import open_database
 from bot.store.people import open_pseudonyms
 from bot.store.queue import Queue
 from bot.store.votes import Votes
+from generation.artifacts.folder import HOUSE, ModelFolder
+from generation.request.results import Review
 from generation.request.tasks import make_request
+from training.evaluation.synthetic import read_synthetic
+
+
+def house_reviews(count, seed):
+    """Some of the synthetic reviews that come with the house model."""
+    house = ModelFolder(HOUSE)
+    rows = read_synthetic(house).sample(count, random_state=seed)
+    return [
+        Review(
+            **{"text": row.text, "variety": row.subject, "points": row.score, "tokens": 0},
+            family=house.lexicon.subjects[row.subject].family,
+            sentiment=house.lexicon.scale.sentiment(row.score),
+            engine="gpt2",
+        )
+        for row in rows.itertuples()
+    ]
 
 
 def crowd_with(likes, voters=3, seen=0.6, dislikes=False, flipped=0.0, seed=0):

@@ -14,7 +14,7 @@ from generation.engines.markov.chain import Chain
 from generation.engines.markov.naive_bayes import NaiveBayes
 from generation.guards.copies import CopyFilter
 from generation.options import Options
-from generation.request.feedback import LIKED, Feedback, RunState
+from generation.request.feedback import Feedback, RunState
 from training.core.examples import scored_examples
 from training.core.files import DRAFT
 from training.core.network import Network
@@ -24,6 +24,7 @@ from training.gate.moods import MARGIN
 from training.votes.kto import BETA, kto, log_probs
 from training.votes.taste import (
     agreement,
+    as_rows,
     fit_taste,
     in_words,
     mood_matched,
@@ -48,10 +49,7 @@ def retrain(
 ) -> RunState:
     """`real_reviews` are a corpus's held-back rows, and may be none."""
     active = model_store.open(feedback.model)
-    rows = pd.DataFrame([review.model_dump() for review in feedback.reviews])
-    rows = rows.assign(
-        liked=rows["votes"] >= LIKED, sentiment=rows["score"].map(active.lexicon.scale.sentiment)
-    )
+    rows = as_rows(feedback, active.lexicon.scale)
     progress("Looking for a taste", 0.0, "")
     known = Taste.load(active.path)
     if doubt := reason_to_doubt(rows, known):

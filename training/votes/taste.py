@@ -10,10 +10,10 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold
 
-from generation.artifacts.catalogue import SENTIMENTS
+from generation.artifacts.catalogue import SENTIMENTS, Scale
 from generation.artifacts.taste import FAVOURITE, Taste, features, stem
 from generation.engines.markov.naive_bayes import NaiveBayes
-from generation.request.feedback import LIKED
+from generation.request.feedback import LIKED, Feedback
 from generation.text.words import FUNCTION_WORDS, words
 
 _FOLDS = 5
@@ -22,6 +22,11 @@ _CHANCE_WITHOUT_THE_BUSIEST = 0.01
 _LEAST_MATCHED = 0.1  # a mood with nothing on the other side still counts for a little
 _MOST_NAMED = 6
 _CIRCUMSTANCES = ("sentiment", "family", "engine")
+
+
+def as_rows(feedback: Feedback, scale: Scale) -> pd.DataFrame:
+    rows = pd.DataFrame([review.model_dump() for review in feedback.reviews])
+    return rows.assign(liked=rows["votes"] >= LIKED, sentiment=rows["score"].map(scale.sentiment))
 
 
 def fit_taste(rows: pd.DataFrame) -> Taste:
@@ -38,9 +43,13 @@ def fit_taste(rows: pd.DataFrame) -> Taste:
     model = LogisticRegression(alpha=2.0, l1_ratio=1, solver="newton-cd")
     model.fit(table, rows["liked"], _balanced(rows))
     weights = dict(zip(terms.feature_names_, model.coef_[0].tolist(), strict=True))
-    taste = Taste(weights={n: round(w, 3) for n, w in weights.items() if w and n[0] != "="})
-    odds = rows["text"].map(taste.log_odds).groupby(rows["liked"]).mean()
-    return Taste(weights=taste.weights, intercept=-float(odds.mean()))
+    return centred({n: round(w, 3) for n, w in weights.items() if w and n[0] != "="}, rows)
+
+
+def centred(weights: dict[str, float], rows: pd.DataFrame) -> Taste:
+    """With even odds halfway between the liked reviews and the rest."""
+    odds = rows["text"].map(Taste(weights=weights).log_odds).groupby(rows["liked"]).mean()
+    return Taste(weights=weights, intercept=-float(odds.mean()))
 
 
 def with_favourites(taste: Taste, rows: pd.DataFrame, naive_bayes: NaiveBayes) -> Taste:

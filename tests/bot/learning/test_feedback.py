@@ -77,6 +77,14 @@ async def test_typed_text_silent_workspaces_and_others_slack_never_train(home, t
     assert {review.text for review in (await gathered("THOME")).reviews} == set(texts[:2])
 
 
+async def test_kto_tells_unvoted_from_disliked(home, tiny_reviews):
+    for review, cast in zip(tiny_reviews, [{"a": -1}, {"a": 1, "b": -1}, {}], strict=False):
+        await store_rated(home, [review], lambda _, cast=cast: cast)
+    rows = json_lines(sommelier("export", "--format", "kto"))
+    found = {(row["label"], row["voted"], row["votes"]) for row in rows}
+    assert found == {(False, True, -1), (False, True, 0), (False, False, 0)}
+
+
 async def test_a_blocked_persons_older_votes_do_not_train(home, tiny_reviews):
     await store_rated(home, tiny_reviews[:30], in_turn(*"abc" * 5, *["troll"] * 15))
     assert (await gathered()).liked == 30
