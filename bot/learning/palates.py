@@ -22,6 +22,7 @@ from bot.worker.client import WorkerClient
 from bot.workspaces.directory import Workspaces
 from bot.workspaces.slack_consent import SlackConsent
 from generation.artifacts.taste import Taste
+from generation.engines.registry import engine_for
 from generation.errors import SommelierError
 from generation.request.feedback import Feedback, Palate
 from generation.request.results import Result
@@ -34,6 +35,7 @@ LEANED = "palate"
 """The key in a review's `options` that says that it leaned toward a palate."""
 FREE_SHARE = 0.1
 """Of reviews, which ignore the palate so that people can still find something else to like."""
+_FIRMER_FOR_MARKOV = 3  # it has only its choice of drafts, where a retrain reweights its counts too
 _LIKED_NEEDED = 8
 _VOTERS_NEEDED = 2
 _SECONDS_BETWEEN_LOOKS, _SECONDS_BETWEEN_FITS, _SECONDS_AFTER_A_FAILURE = 1.0, 0.2, 5.0
@@ -47,6 +49,8 @@ class Palates:
     async def write(self, job: Job, place: Place) -> Result:
         if not (_may_lean(job.request) and (taste := await self._taste_for(job.model, place))):
             return await self._worker.write(job.model, job.request)
+        if engine_for(job.request).name == "markov":
+            taste = taste.scaled(_FIRMER_FOR_MARKOV)
         result = await self._worker.write(
             job.model, job.request.model_copy(update={"taste": taste})
         )

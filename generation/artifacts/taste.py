@@ -70,6 +70,13 @@ class Taste(BaseModel):
             favourites={word: self.favourites[word] * suits[word] for word in suits},
         )
 
+    def scaled(self, factor: float) -> Self:
+        """The same likes and dislikes, held more firmly."""
+        weights = {name: factor * weight for name, weight in self.weights.items()}
+        return self.model_validate(
+            self.model_dump() | {"weights": weights, "intercept": factor * self.intercept}
+        )
+
     def weight(self, word: str) -> float:
         return self.weights.get(stem(word), 0.0)
 

@@ -22,7 +22,7 @@ async def test_a_dial_serves_its_own_workspace_until_it_is_removed(room, tmp_pat
     assert "wet bark" in (poured := room.latest).body
 
     room.workspace = "T2"
-    assert "woods" not in (await room.say("dials"))[0]
+    assert "woods" not in (await room.say("dial"))[0]
     await room.say("pinot more woods")
     assert "bark" not in room.latest.body
 
