@@ -101,7 +101,9 @@ class ReadBack:
             is_gone = isinstance(error, PostGone) and not posted.is_queued  # or it is replaced
             if is_gone and not asked_before:
                 return False
-            if posted.missing is not None and asked - posted.missing > _DAY:
+            # A refusal says less than "not found" does: a scope or a permission may come back.
+            patience = _DAY if is_gone else _DAYS_BACK * _DAY
+            if posted.missing is not None and asked - posted.missing > patience:
                 await erase_posts(self._database, [posted.id])
             elif is_gone:
                 await set_missing(self._database, posted.id, True)

@@ -1,20 +1,15 @@
 """A consistent copy of what is stored, laid out as a home folder, taken while the bot runs."""
 
 import asyncio
-import os
 import shutil
-import sqlite3
-import subprocess
-from contextlib import closing
 from pathlib import Path
-
-from sqlalchemy import URL
 
 from bot.config import Settings
 from bot.ops.damage import damaged_files
 from bot.ops.leftovers import backup_draft
 from bot.store.check import check_database
 from bot.store.database import database_url
+from bot.store.files import copy_database
 from generation.artifacts.writes import writing_to
 from generation.errors import SommelierError
 
@@ -32,7 +27,9 @@ def back_up(settings: Settings, target: Path) -> list[str]:
         raise SommelierError("A backup cannot go inside a folder that it copies.")
     damage = damaged_files(settings)
     try:
-        asyncio.run(check_database(settings))
+        # A worker may be given the bot's database.url, but the key is in the bot's home folder.
+        has_run_a_bot = any((settings.home / name).exists() for name in ("run.lock", "people.key"))
+        asyncio.run(check_database(settings, with_key=has_run_a_bot or not settings.database.url))
     except SommelierError as error:
         damage.append(str(error))
     if damage:
@@ -40,7 +37,7 @@ def back_up(settings: Settings, target: Path) -> list[str]:
     with writing_to(target), backup_draft(target, settings.home) as copy:
         # The database first: models never change or go, so all that it names are still there.
         if has_database := not _is_only_a_worker(settings):
-            _copy_database(database_url(settings), copy)
+            copy_database(database_url(settings), copy)
         for name in ("people.key", "bot.toml", "models", "corpora"):
             if (source := settings.home / name).is_dir():
                 shutil.copytree(source, copy / name, ignore=_UNFINISHED)
@@ -57,33 +54,3 @@ def back_up(settings: Settings, target: Path) -> list[str]:
 def _is_only_a_worker(settings: Settings) -> bool:
     has_a_bot = any((settings.home / name).exists() for name in ("sommelier.db", "people.key"))
     return bool(settings.model_store.versions()) and not (has_a_bot or settings.database.url)
-
-
-def _copy_database(url: URL, folder: Path) -> None:
-    if url.get_backend_name() == "sqlite":
-        if not Path(str(url.database)).exists():
-            raise SommelierError(f"There is no database at {url.database}. Check SOMMELIER_HOME.")
-        with closing(sqlite3.connect(str(url.database))) as live:
-            try:
-                live.execute("VACUUM INTO ?", [str(folder / "sommelier.db")])
-            except sqlite3.Error as error:
-                raise SommelierError(
-                    f"Cannot copy {url.database} to {folder.parent}: {error}. "
-                    "Check the free space there, and try again."
-                ) from None
-        return
-    # Other users of the machine can read a command's arguments.
-    address = url._replace(drivername="postgresql", password=None).render_as_string()
-    done = subprocess.run(
-        [
-            "pg_dump",
-            "--format=custom",
-            f"--file={folder / 'sommelier.dump'}",
-            f"--dbname={address}",
-        ],
-        env=os.environ | ({"PGPASSWORD": url.password} if url.password else {}),
-        capture_output=True,
-        text=True,
-    )
-    if done.returncode:
-        raise SommelierError(f"Cannot copy the database: {done.stderr.strip()}")

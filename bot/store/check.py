@@ -13,7 +13,7 @@ from bot.store.schema import metadata
 from generation.errors import SommelierError
 
 
-async def check_database(settings: Settings) -> None:
+async def check_database(settings: Settings, with_key: bool = True) -> None:
     """Reads all of it, and checks that people.key is its key. Raises SommelierError with the file
     and the remedy. It neither makes nor migrates a database, and the bot may keep running."""
     async with open_unmigrated(settings) as database:
@@ -22,7 +22,8 @@ async def check_database(settings: Settings) -> None:
         async with database.connect() as connection:
             if finding := await _damage(connection):
                 raise SommelierError(damaged(database.url, " ".join(finding.split())[:100]))
-        await check_key(database, settings.home)
+        if with_key:
+            await check_key(database, settings.home)
 
 
 async def _damage(connection: AsyncConnection) -> str | None:

@@ -16,6 +16,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, create_async_en
 
 from bot.config import Settings
 from bot.store.failures import damaged, explain
+from bot.store.files import bring_home
 from bot.store.ownership import own_the_queue
 from generation.errors import SommelierError
 
@@ -41,6 +42,8 @@ async def open_database(settings: Settings, as_bot: bool = False) -> AsyncIterat
 @asynccontextmanager
 async def open_unmigrated(settings: Settings) -> AsyncIterator[AsyncEngine]:
     """A failure of the database, anywhere in the block, becomes one line with the remedy."""
+    if not settings.database.url:
+        bring_home(settings.home / "sommelier.db")
     engine = _engine(database_url(settings))
     try:
         yield engine

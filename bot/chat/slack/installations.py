@@ -21,7 +21,8 @@ from generation.errors import SommelierError
 
 log = logging.getLogger(__name__)
 
-_UNINSTALLED = ("account_inactive", "token_revoked")
+_INACTIVE = "account_inactive"
+_UNINSTALLED = (_INACTIVE, "token_revoked")
 _INVALID = "invalid_auth"  # also what every token gets from an address that is not allowed
 _IF_UNINSTALLED = "If the app was uninstalled, run: sommelier forget-workspace slack {}"
 _REVOKED = "revoked"  # in place of an application, so that no check takes it for an uninstall
@@ -61,7 +62,8 @@ class Installations(AsyncAuthorize):
         except SommelierError as error:
             if not (teams := await self._workspaces.installed_as(PLATFORM, application)):
                 raise
-            is_uninstalled = await self._refusal(token) in _UNINSTALLED
+            # A token that is only revoked may be one that its operator has reset.
+            is_uninstalled = await self._refusal(token) == _INACTIVE
             for team in teams if is_uninstalled else ():
                 await self._erase(team)
             then = (
@@ -124,7 +126,7 @@ class Installations(AsyncAuthorize):
 
         async def ask(identity: Identity | None) -> str | None:
             async with places:
-                return await self._refusal(identity.token) if identity else _UNINSTALLED[0]
+                return await self._refusal(identity.token) if identity else _INACTIVE
 
         refusals = await asyncio.gather(*map(ask, identities.values()))
         unrevoked = await self._installed()
@@ -132,9 +134,10 @@ class Installations(AsyncAuthorize):
             if team not in unrevoked:
                 continue
             is_gone = refusal in _UNINSTALLED or (refusal == _INVALID and None in refusals)
+            is_gone &= team != self.home or refusal != "token_revoked"  # as in `open_home`
             if is_gone and identity == await self._identity_if_any(team):  # not installed anew
                 await self._erase(team)
-            elif refusal == _INVALID:
+            elif refusal in (_INVALID, *_UNINSTALLED):
                 log.warning("Slack refuses our token. %s", _IF_UNINSTALLED.format(team))
 
     async def _installed(self) -> set[str]:

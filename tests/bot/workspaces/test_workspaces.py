@@ -144,6 +144,18 @@ async def test_an_old_repeat_of_an_uninstall_is_checked_against_the_token(tmp_pa
         await eventually(lambda: b"Secret" not in stored_bytes(tmp_path))
 
 
+async def test_starting_with_a_token_that_has_been_reset_erases_nothing(tmp_path):
+    async with FakeSlack() as slack:
+        async with embedded_bot(tmp_path, slack) as bot:
+            await slack.command("merlot", "C1")
+            await bot.dispatcher.drain()
+        slack.refusals = {"T1": "token_revoked"}
+        with pytest.raises(SommelierError, match="forget-workspace slack T1"):
+            async with embedded_bot(tmp_path, slack):
+                pass
+    assert stored(tmp_path) == {"T1"}
+
+
 async def test_a_discord_server_is_erased_when_the_bot_is_removed_but_not_in_an_outage(tmp_path):
     known = lambda: {row["id"] for row in query(tmp_path, "SELECT id FROM workspaces")}  # noqa: E731
     async with FakeDiscord() as discord:
