@@ -14,6 +14,7 @@ from generation.errors import SommelierError
 from generation.request.parsing.tasks import take_corpus
 from generation.request.refusal import Refusal
 from generation.request.resolved import with_subject
+from generation.request.tasks import FactRequest
 
 _TAKES = 3
 _LONGEST_LABEL = 75
@@ -29,7 +30,8 @@ async def job_for(bot: Services, text: str, command: Command | None = None) -> J
     if command and _MAY_TURN_A_DIAL.search(text):
         own = await dials_in(bot.database, (command.platform, command.workspace))
         parser = parser.with_dials(own)
-    return Job(parser.parse(text, command.mood if command else None), models[corpus])
+    request = parser.parse(text, command.mood if command else None)
+    return Job(request, models[corpus], votable=not isinstance(request, FactRequest))
 
 
 async def example(bot: Services, text: str) -> Reply:
@@ -62,6 +64,8 @@ _SUGGESTED = ButtonSpec("pour", _pour, refuse_if_slow=True)
 
 async def _flight(call: Call) -> Enqueue:
     job = await job_for(call.bot, call.argument, call.command)
+    if isinstance(job.request, FactRequest):  # it has one answer
+        return Enqueue(review_post.LAYOUT, [[job]])
     request = with_subject(job.request, (await call.bot.parsers.for_model(job.model)).lexicon)
     return Enqueue(review_post.LAYOUT, [[Job(request.again(), job.model)] for _ in range(_TAKES)])
 

@@ -37,7 +37,7 @@ def _pending(delivery: Delivery, place: int) -> Reply:
 def _finished(delivery: Delivery, vote_buttons: bool) -> Reply:
     (job,) = delivery.jobs
     assert job.result
-    offered = [_UP, _DOWN] * vote_buttons + _follow_ups(job.request) + [REMOVE]
+    offered = [_UP, _DOWN] * (vote_buttons and job.votable) + _follow_ups(job.request) + [REMOVE]
     buttons = [(button.label, Button(button.name, job.handle)) for button in offered]
     reply = poured(job.request, job.result)
     if job.result.options.get(LEANED):

@@ -83,10 +83,11 @@ async def test_a_suggestion_is_a_button_that_pours(live):
 
 async def test_a_fact_is_posted_with_its_source_and_a_pairing_takes_votes(live):
     await live.slack.command("what is barolo?", "CFACT")
-    fact = await live.slack.review_in("CFACT")
+    posted = live.slack.messages["CFACT"]
+    (fact,) = await eventually(lambda: [m for m in posted if "Looked up" in str(m["blocks"])])
     assert "Nebbiolo" in live.stored(fact)["text"]
-    assert "Looked up" in str(fact["blocks"])
     assert [button["text"]["text"] for button in fact["blocks"][-1]["elements"]] == ["Remove"]
+    assert query(live.home, "SELECT 1 FROM requests WHERE NOT votable")
     await live.slack.command("what goes with duck? markov", "CPAIR")
     pairing = await live.slack.review_in("CPAIR")
     assert "cherry sauce" in str(pairing["blocks"])
