@@ -47,6 +47,10 @@ class Wishes:
 
 def take_clauses(terms: list[Term], wishes: Wishes) -> None:
     """What is taken leaves `TAKEN` in its place."""
+    denied = [n + 1 for n, term in enumerate(terms[:-1]) if term.kind == "not"]
+    if {"positive", "negative"} <= {terms[n].value for n in denied}:  # `not great, not terrible`
+        for n in (n for n in denied if terms[n].value == "positive"):
+            terms[n] = terms[n].turned(terms[n].kind, "negative")
     for index in range(len(terms)):
         if terms[index].kind == "not":
             _take_negation(terms, index, wishes)

@@ -33,13 +33,14 @@ _MEASURE = re.compile(
             | {_NUMBER}[- ]?(?:[$£€]|dollars?|bucks|euros?|pounds?|quid|usd|eur|gbp))
             | {_NUMBER}[- ]?(?:%|percent|abv|ml|cl|(?<=\d)l
                 | (?:years?|yrs?)(?:[- ]old)?|sentences?|lines?)
+            | (?:case|box|pack|crate)\ of\ {_NUMBER} | {_NUMBER}[- ]?(?:pack|bottles|glasses)
             | 50/50)
       | (?P<stars>-?{_NUMBER})(?P<half>\ and\ a\ half)?[- ]?
             (?:(?:/|out\ of\ )(?:5|five)(?:\ stars)?|stars?|[*★⭐]\ufe0f?)
       | (?P<marks>{_NUMBER})\ ?(?:/|out\ of)\ ?(?P<full>10|20|ten)(?:\ points|\ stars)?
       | (?P<points>-?\d{{1,9}}(?:[.,]\d{{1,9}})?)\+?[- ]?
             (?:points?|pointer|pts?|(?:/|out\ of)\ ?100)
-      | ['‘](?P<year>\d\d)
+      | (?:['‘]|(?=\d\d\ vintage\b(?!\ (?:port|champagne))))(?P<year>\d\d)(?:\ vintage)?
       | (?<!gpt)(?P<bare>(?<!\S)-\d{{1,9}}|\d{{2,3}}[.,]\d)
     )(?![^\W_])""",
     re.IGNORECASE | re.VERBOSE,
