@@ -34,6 +34,7 @@ from bot.store.votes import Votes, set_blocked
 from bot.worker.client import WorkerClient
 from bot.worker.local import connect_worker
 from bot.workspaces.directory import Workspaces
+from generation.dials.store import DialStore
 from generation.errors import SommelierError
 from generation.wine.corpus import DEFAULT_CORPUS
 
@@ -81,7 +82,7 @@ async def assemble(
         votes=votes,
         workspaces=Workspaces(database, withdraw_all_in),
         worker=worker,
-        parsers=Parsers(database, worker),
+        parsers=Parsers(database, worker, DialStore(settings.home)),
         dispatcher=dispatcher,
         palates=palates,
         retraining=retraining,

@@ -1,6 +1,9 @@
 """How text is written. The defaults are what users get; evaluation switches parts off."""
 
 from dataclasses import dataclass
+from typing import Literal
+
+type DialMethod = Literal["picking", "bias", "pplm"]
 
 DEVICE_VARIABLE = "SOMMELIER_WORKER__DEVICE"
 """A process has one device, for writing and training alike, and its children inherit it."""
@@ -60,5 +63,8 @@ class Options:
     """The most GPT-2 candidates in one step. By default, what suits the device."""
     steering: Steering | None = Steering()
     shortcuts: Shortcuts = Shortcuts()
+    dials: DialMethod = "bias"
+    """What moves GPT-2 toward a dial's words. All three also pick among drafts."""
+    dials_in_header: bool = True
     score_in_header: bool = True
     adapter: bool = True

@@ -7,7 +7,19 @@ import sys
 
 import typer
 
-from bot.cli import data, dataset, erase, export, measure, models, reviews, serve, train, wine
+from bot.cli import (
+    data,
+    dataset,
+    dials,
+    erase,
+    export,
+    measure,
+    models,
+    reviews,
+    serve,
+    train,
+    wine,
+)
 from bot.cli.shared import Config
 from generation.errors import SommelierError
 
@@ -20,6 +32,7 @@ app = typer.Typer(
 for commands in (serve, reviews, dataset, export, erase, train, models, measure):
     app.add_typer(commands.app)
 app.add_typer(data.app, name="data")
+app.add_typer(dials.app, name="dial")
 app.add_typer(wine.app, name="wine")
 
 

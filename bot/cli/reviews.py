@@ -2,10 +2,10 @@
 
 import random
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import replace
 from functools import cache
-from itertools import batched, chain, compress, islice
+from itertools import batched, chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -16,9 +16,7 @@ from generation.errors import SommelierError
 from generation.text.lines import read_lines
 
 if TYPE_CHECKING:
-    from generation.artifacts.folder import ModelFolder
-    from generation.request.tasks import Request
-    from generation.writer.writer import Writer
+    from sommelier import Request, Result, Sommelier, Trace
 
 app = typer.Typer()
 _ITEMS_AT_ONCE = 1024
@@ -36,6 +34,12 @@ def pour(
     seed: Annotated[
         int | None, typer.Option(min=0, max=2**62, help="Output i uses this seed plus i.")
     ] = None,
+    strength: Annotated[
+        float, typer.Option(min=0, max=3, help="How hard to steer. 0 is not at all.")
+    ] = 1.0,
+    trace: Annotated[
+        bool, typer.Option("--trace", help="Show what steering changed, word by word.")
+    ] = False,
     as_json: AsJson = False,
     config: Config = None,
 ) -> None:
@@ -48,53 +52,49 @@ def pour(
         else [words or []]
     )
 
-    from generation.writer.writer import Writer
+    from sommelier import Sommelier
 
     settings = settings_for(context, config)
-    models = serving(settings)
-    writer_for = cache(lambda corpus: Writer(models[corpus], settings.writing.options()))
-    parsed = _parse_all(models, lines, count, _or_random(seed))
+    models, options = serving(settings), settings.writing.options()
+    library_for = cache(lambda name: Sommelier(models[name], home=settings.home, options=options))
+    parsed = _parse_all(models, library_for, lines, count, _or_random(seed))
     failed = False
     for some in batched(parsed, _ITEMS_AT_ONCE, strict=False):
-        failed |= _print_reviews(some, writer_for, as_json)
+        answers = {}
+        for corpus in {corpus for corpus, _ in some}:
+            library = library_for(corpus)
+            own = [r for c, r in some if c == corpus and not isinstance(r, SommelierError)]
+            answers[corpus] = (library.trace_many if trace else library.pour_many)(
+                own, strength=strength
+            )
+        for corpus, request in some:
+            if isinstance(request, SommelierError):
+                failed = _report(request, as_json)
+            elif isinstance(answer := next(answers[corpus]), SommelierError):
+                failed = _report(answer, as_json)
+            else:
+                _print_answer(request, answer, as_json)
     raise typer.Exit(failed)
 
 
-def _print_reviews(
-    parsed: Sequence[tuple[str, Request | SommelierError]],
-    writer_for: Callable[[str], Writer],
-    as_json: bool,
-) -> bool:
-    """Returns whether any failed."""
+def _print_answer(request: Request, answer: Result | Trace, as_json: bool) -> None:
+    from rich.console import Console
+
     from bot.chat.terminal import show
+    from bot.cli.traces import trace_picture, trace_record
     from bot.commands.presentation import as_record, poured
+    from sommelier import Trace
 
-    futures = {
-        corpus: writer_for(corpus).pour(
-            [
-                request
-                for c, request in parsed
-                if c == corpus and not isinstance(request, SommelierError)
-            ]
-        )
-        for corpus in {corpus for corpus, _ in parsed}
-    }
-
-    failed = False
-    for corpus, request in parsed:
-        try:
-            if isinstance(request, SommelierError):
-                raise request
-            review = next(futures[corpus]).result()
-        except SommelierError as error:
-            failed = _report(error, as_json)
-        else:
-            if as_json:
-                print_json(as_record(request, review))
-            else:
-                reply = poured(request, review)
-                show(replace(reply, footer=f"{reply.footer} · seed {review.seed}"))
-    return failed
+    result, trace = (answer.review, answer) if isinstance(answer, Trace) else (answer, None)
+    if as_json:
+        print_json(as_record(request, result) | (trace_record(trace) if trace else {}))
+        return
+    reply = poured(request, result)
+    footer = f"{reply.footer} · seed {result.seed}"
+    if trace:
+        Console(highlight=False).print(trace_picture(trace, reply.title or "", footer))
+    else:
+        show(replace(reply, footer=footer))
 
 
 @app.command()
@@ -113,22 +113,16 @@ def score(
         raise SommelierError("Give a text or --texts, but not both.")
     lines = _lines_of(texts) if texts else [" ".join(words or [])]
 
-    from generation.engines.critic.critic import Critic
-    from generation.request.tasks import LONGEST_TYPED_TEXT
+    from sommelier import Sommelier
 
-    critic = Critic.of(active_model(settings_for(context, config)), "critic")
-    limit = f"A text needs a word, and may have {LONGEST_TYPED_TEXT:,} characters at most."
     failed = False
-    for notes in batched(lines, _ITEMS_AT_ONCE, strict=False):
-        is_fit = [len(note) <= LONGEST_TYPED_TEXT and any(map(str.isalnum, note)) for note in notes]
-        verdicts = iter(critic.judge(list(compress(notes, is_fit))))
-        for fit in is_fit:
-            if not fit:
-                failed = _report(SommelierError(limit), as_json)
-            elif as_json:
-                print_json(next(verdicts).model_dump())
-            else:
-                print(next(verdicts))
+    for opinion in Sommelier(active_model(settings_for(context, config))).score_many(lines):
+        if isinstance(opinion, SommelierError):
+            failed = _report(opinion, as_json)
+        elif as_json:
+            print_json(opinion.model_dump())
+        else:
+            print(opinion)
     raise typer.Exit(failed)
 
 
@@ -142,19 +136,18 @@ def name(
     config: Config = None,
 ) -> None:
     """Invent grape names."""
-    from generation.request.parsing.parser import Parser
-    from generation.writer.writer import Writer
+    from sommelier import Sommelier
 
-    model = active_model(settings_for(context, config))
-    request, first = Parser(model.lexicon).parse(f"name {letters}"), _or_random(seed)
+    library = Sommelier(active_model(settings_for(context, config)))
+    requests = [library.parse(f"name {letters}")] * count
     failed = False
-    for future in Writer(model).pour(request.again(seed=first + n) for n in range(count)):
-        if isinstance(error := future.exception(), SommelierError):
-            failed = _report(error, as_json)
+    for result in library.pour_many(requests, seed=_or_random(seed)):
+        if isinstance(result, SommelierError):
+            failed = _report(result, as_json)
         elif as_json:
-            print_json({"name": future.result().text, "family": future.result().record()["family"]})
+            print_json({"name": result.text, "family": result.record()["family"]})
         else:
-            print(future.result().text)
+            print(result.text)
     raise typer.Exit(failed)
 
 
@@ -180,17 +173,19 @@ def _report(error: SommelierError, as_json: bool) -> bool:
 
 
 def _parse_all(
-    models: Mapping[str, ModelFolder], lines: Iterable[list[str]], count: int, seed: int
+    corpora: Container[str],
+    library_for: Callable[[str], Sommelier],
+    lines: Iterable[list[str]],
+    count: int,
+    seed: int,
 ) -> Iterator[tuple[str, Request | SommelierError]]:
     """Each with its corpus."""
-    from generation.request.parsing.parser import Parser
     from generation.request.parsing.tasks import take_corpus
 
-    parser_for = cache(lambda corpus: Parser(models[corpus].lexicon))
     for number, line in enumerate(lines):
-        corpus, first = take_corpus("".join(line[:1]), models)
+        corpus, first = take_corpus("".join(line[:1]), corpora)
         try:
-            request = parser_for(corpus).parse_arguments([first, *line[1:]])
+            request = library_for(corpus).parse([first, *line[1:]])
         except SommelierError as error:
             yield from [(corpus, error)] * count
         else:

@@ -78,7 +78,7 @@ COMMANDS = [
         "dial",
         _list,
         summary="what more and less can turn; admins add their own",
-        aliases=["dial list"],
+        aliases=["dials", "help dials", "dial list"],
     ),
     CommandSpec("dial add", _add, _ADMIN, argument=Argument("dial", "A name, then its words")),
     CommandSpec("dial remove", _remove, _ADMIN, argument=Argument("name", "The dial's name")),

@@ -6,13 +6,16 @@ from bot.store.batching import Batched
 from bot.store.models import active_models
 from bot.worker.client import WorkerClient
 from generation.artifacts.lexicon import Lexicon
+from generation.dials.dial import Dial
+from generation.dials.store import DialStore
 from generation.request.parsing.parser import Parser
 from generation.wine.corpus import DEFAULT_CORPUS
 
 
 class Parsers:
-    def __init__(self, database: AsyncEngine, worker: WorkerClient) -> None:
-        self._database, self._worker = database, worker
+    def __init__(self, database: AsyncEngine, worker: WorkerClient, dials: DialStore) -> None:
+        self._database, self._worker, self._dial_store = database, worker, dials
+        self._dials: list[Dial] = []
         self._look_up = Batched(self._look_up_for_all)
         self._parsers: dict[str, Parser] = {}
         self._models: dict[str, str] = {}
@@ -25,7 +28,7 @@ class Parsers:
         if not (parser := self._parsers.get(model)):
             parser = self._parsers[model] = Parser(await self._worker.lexicon(model))
             parser.warm_up()
-        return parser
+        return parser.with_dials(self._dials)
 
     @property
     def last_lexicon(self) -> Lexicon | None:
@@ -39,6 +42,7 @@ class Parsers:
 
     async def _look_up_for_all(self, askers: list[None]) -> list[dict[str, str]]:
         self._models = await active_models(self._database)
+        self._dials = self._dial_store.dials()
         self._parsers = {m: p for m, p in self._parsers.items() if m in self._models.values()}
         await self.for_model(self._models[DEFAULT_CORPUS])  # here, so that a rush shares one call
         return [self._models] * len(askers)

@@ -91,6 +91,7 @@ COMMANDS = [
             "what is barolo?",
             "riesling 91 points   (80 to 100, or 1 to 5 stars)",
             "syrah with pepper, smoked meat",
+            "pinot more smoky, less oaky   (help dials lists them)",
             "malbec from Argentina   (or barolo, champagne, red, rosé…)",
             "chardonnay like Jim Gordon   (help tasters lists them)",
             'merlot "A fruity merlot, with a smoky"',

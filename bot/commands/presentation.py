@@ -67,7 +67,9 @@ def notices(request: Request, result: Result) -> list[str]:
 def as_record(request: Request, result: Result) -> dict[str, Any]:
     """What `pour --json` prints."""
     record = {
-        k: v for k, v in result.record().items() if k not in ("options", "resolved", "notice")
+        k: v
+        for k, v in result.record().items()
+        if k not in ("options", "resolved", "notice", "trace")
     }
     resolved = result.resolved if isinstance(result, Review) else None
     wine, dish, producer = Wine(), None, None
@@ -86,6 +88,7 @@ def as_record(request: Request, result: Result) -> dict[str, Any]:
         "producer": producer,
         "dish": dish,
         "why": resolved.why if resolved else None,
+        "dials": [*map(str, request.dials)] if isinstance(request, NoteRequest) else [],
         "set_aside": _set_aside(request, result),
     }
     if isinstance(result, Fact):
@@ -115,6 +118,7 @@ def title(request: Request, review: Review | None = None) -> str:
         mood if request.points is None or request.producer else f"{request.points} {unit}",
         request.keywords and f"with {', '.join(request.keywords)}",
         request.avoided and f"without {', '.join(request.avoided)}",
+        ", ".join(map(str, request.dials)),
         isinstance(request, ProseRequest) and request.longest and f"{request.longest} characters",
         isinstance(request, ProseRequest)
         and request.most_words

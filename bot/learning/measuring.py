@@ -11,7 +11,10 @@ from bot.learning.local import ServingModels, with_database
 from bot.store.standings import votes_by_day
 from generation.artifacts.folder import ModelFolder
 from generation.artifacts.writes import writing_to
+from generation.dials.house import house_dials
+from generation.dials.store import DialStore
 from generation.errors import SommelierError
+from generation.wine.tables import is_wine
 from training.core.files import replacing
 from training.core.progress import Progress
 from training.data.corpus import Corpora, train_and_validation
@@ -34,6 +37,7 @@ def evaluate(
 ) -> Iterator[list[Row]]:
     """Yields each table as soon as it is measured. The ablation is kept for the report,
     unless it is of someone's own `requests`, which come in a file."""
+    from training.evaluation.dials import dial_ablation
     from training.evaluation.own_requests import read_requests
     from training.evaluation.real import RealReviews
     from training.evaluation.tables import Evaluation
@@ -53,6 +57,10 @@ def evaluate(
             settings.runs.mkdir(exist_ok=True)
             with replacing(_ablation_file(settings, model)) as draft:
                 draft.write_bytes(_TABLE.dump_json(rows))
+            wine_dials = house_dials() if is_wine(model.lexicon) else ()
+            if dials := [*DialStore(settings.home).dials(), *wine_dials]:
+                options = settings.writing.options()
+                yield dial_ablation(model, options, dials, requests // 8, progress)
 
 
 def compare_writers(

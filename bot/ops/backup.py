@@ -38,7 +38,7 @@ def back_up(settings: Settings, target: Path) -> list[str]:
         # The database first: models never change or go, so all that it names are still there.
         if has_database := not _is_only_a_worker(settings):
             copy_database(database_url(settings), copy)
-        for name in ("people.key", "bot.toml", "models", "corpora"):
+        for name in ("people.key", "bot.toml", "models", "corpora", "dials"):
             if (source := settings.home / name).is_dir():
                 shutil.copytree(source, copy / name, ignore=_UNFINISHED)
             elif source.exists():

@@ -11,6 +11,10 @@ from generation.dials.dial import Dial
 def house_dials() -> tuple[Dial, ...]:
     lists = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
     return tuple(
-        Dial(name=name, owner="house", weights=dict.fromkeys(words.split(", "), 1.0))
+        Dial(name=name, owner="house", weights=dict(map(_weighed, words.split(", "))))
         for name, words in lists.items()
     )
+
+
+def _weighed(word: str) -> tuple[str, float]:
+    return word.removeprefix("-"), -1.0 if word.startswith("-") else 1.0

@@ -3,11 +3,12 @@
 import logging
 import pkgutil
 import time
-from functools import cached_property
+from collections import Counter
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
 from generation.artifacts.folder import ModelFolder
-from generation.engines.markov.chain import Chain
+from generation.engines.markov.chain import Chain, Group
 from generation.engines.markov.naive_bayes import NaiveBayes
 from generation.engines.protocol import Answerer, Engine, Unavailable
 from generation.engines.spec import EngineSpec
@@ -30,6 +31,7 @@ class LoadedModel:
         """How GPT-2 runs, or why it does not. None until it is first needed."""
         self._gpt2: Gpt2 | None = None
         self._next_gpt2_attempt = 0.0
+        self.word_counts = lru_cache(maxsize=32)(self._word_counts)
 
     def engine(self, spec: EngineSpec) -> Engine | Answerer:
         engine: Engine | Answerer = pkgutil.resolve_name(spec.loader)(self, spec.name)
@@ -42,6 +44,10 @@ class LoadedModel:
     @cached_property
     def naive_bayes(self) -> NaiveBayes:
         return NaiveBayes(self.chain)
+
+    def _word_counts(self, group: Group) -> Counter[str]:
+        counts = zip(self.chain.words, self.chain.uses(group).tolist(), strict=True)
+        return Counter({word: int(count) for word, count in counts if count})
 
     @property
     def gpt2(self) -> Gpt2:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 from generation.artifacts.taste import Taste
 from generation.errors import SommelierError
 from generation.request.resolved import ResolvedRequest
-from generation.request.results import Result
+from generation.request.results import Result, TokenTrace
 
 if TYPE_CHECKING:
     from generation.engines.gpt2.attribute import Aim
@@ -23,6 +23,7 @@ class Job:
     strength: float = 1.0
     aims: tuple[Aim, ...] = ()
     """Attribute models to steer by, besides the score's."""
+    trace: bool = False
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Draft:
     """Higher is better. Comparable only among drafts for one request."""
     off_mood: bool = False
     """The engine doubts that it has the mood asked for, and would like another try."""
+    trace: tuple[TokenTrace, ...] = ()
 
 
 class Unavailable(SommelierError):

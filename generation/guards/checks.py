@@ -75,7 +75,7 @@ def _without(text: str, keywords: Iterable[str]) -> str:
 
 def own_words(resolved: ResolvedRequest) -> frozenset[str]:
     """What this review may say though it is not in the lexicon."""
-    typed = WORD.findall(" ".join(resolved.keywords))
+    typed = WORD.findall(" ".join([*resolved.keywords, *resolved.offered]))
     return name_forms(resolved.subject, resolved.origin) | {*typed, *map(str.capitalize, typed)}
 
 

@@ -1,10 +1,12 @@
 """A request with nothing left open, which is what an engine writes to."""
 
 import random
+from typing import NamedTuple
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from generation.artifacts.catalogue import Catalogue, Sentiment
+from generation.dials.dial import DialSetting
 from generation.errors import SommelierError
 from generation.request.drawing import drawn, path_of
 from generation.request.tasks import (
@@ -24,6 +26,12 @@ from generation.wine.names import family_of
 from generation.wine.pairings import pair
 from generation.wine.styles import ruled_out, with_kin, words_for
 from generation.wine.tables import is_wine, tables
+
+
+class WordBag(NamedTuple):
+    words: tuple[str, ...]
+    wanted: int
+    """How many of them a note should have."""
 
 
 class ResolvedRequest(BaseModel):
@@ -49,6 +57,13 @@ class ResolvedRequest(BaseModel):
     limit: Limit = Limit()
     why: str | None = None
     """Set for a pairing: one line on why this wine."""
+    dials: tuple[DialSetting, ...] = Field((), exclude=True)
+    bags: tuple[WordBag, ...] = Field((), exclude=True)
+    """One for each dial that is turned up."""
+
+    @property
+    def offered(self) -> list[str]:
+        return [word for bag in self.bags for word in bag.words]
 
 
 def with_subject(request: Request, catalogue: Catalogue) -> Request:

@@ -1,13 +1,30 @@
 """What comes back: a review, the critic's verdict, an invented name or a fact."""
 
+import math
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field, TypeAdapter
+from pydantic import BaseModel, Field, TypeAdapter, computed_field
 
 from generation.artifacts.catalogue import Sentiment
 from generation.request.resolved import ResolvedRequest
 
 _NOT_APPLICABLE = {"variety": "", **dict.fromkeys(["family", "sentiment", "points", "resolved"])}
+
+
+class TokenTrace(BaseModel):
+    """The probabilities of one token that was written, with steering and without."""
+
+    token: str
+    steered: float
+    unsteered: float
+    preferred: tuple[tuple[str, float], ...]
+    """The unsteered model's likeliest tokens there. The empty one ends the note."""
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def shift(self) -> float:
+        """In nats."""
+        return math.log(max(self.steered, math.ulp(0))) - math.log(max(self.unsteered, math.ulp(0)))
 
 
 class _Result(BaseModel):
@@ -39,6 +56,7 @@ class Review(_Result):
     points: int
     resolved: ResolvedRequest | None = None
     """What it was written to, with all that the seed drew. Older stored reviews lack it."""
+    trace: tuple[TokenTrace, ...] = Field((), exclude_if=lambda trace: not trace)
 
 
 class Verdict(_Result):

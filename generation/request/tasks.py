@@ -27,6 +27,7 @@ LONGEST_KEYWORD = 30
 MOST_PHRASES = 8
 LONGEST_PHRASE = 60
 MOST_TOPICS = 3
+MOST_STRENGTH = 3
 LARGEST_SEED = 2**63 - 1
 DEFAULT_ENGINE = "gpt2"
 
@@ -94,10 +95,12 @@ class NoteRequest(_Request):
     keywords: tuple[Keyword, ...] = Field((), max_length=MOST_KEYWORDS)
     taste: Taste | None = Field(None, exclude_if=lambda taste: taste is None)
     """What to lean toward, in place of the taste that the model has learned."""
-    strength: float = Field(1.0, ge=0, le=3, exclude_if=lambda strength: strength == 1)
+    strength: float = Field(1.0, ge=0, le=MOST_STRENGTH, exclude_if=lambda strength: strength == 1)
     """Multiplies all steering."""
     dials: tuple[DialSetting, ...] = Field((), max_length=MOST_DIALS, exclude_if=lambda d: not d)
     """Each is here whole, so that any worker can serve it."""
+    trace: bool = Field(False, exclude_if=lambda trace: not trace)
+    """Whether to report what steering did at each token."""
     avoided: tuple[Keyword, ...] = Field((), max_length=MOST_PHRASES)
     """Words that must not appear, nor their kin."""
     set_aside: tuple[Phrase, ...] = Field((), max_length=MOST_PHRASES)

@@ -6,12 +6,15 @@ from dataclasses import replace
 
 from generation.artifacts.folder import ModelFolder
 from generation.artifacts.taste import Taste
+from generation.dials.turning import unmet
 from generation.engines.protocol import Draft
 from generation.guards.checks import Guards
 from generation.guards.copies import CopyFilter
 from generation.request.resolved import ResolvedRequest
 from generation.text.headlines import shortened
 from generation.text.lengths import at_a_clause, in_whole_sentences
+
+_MISSED_DIAL = 1.0
 
 
 class Picker:
@@ -25,7 +28,7 @@ class Picker:
     ) -> Draft | None:
         if limit := resolved.longest:
             drafts = (replace(draft, text=shortened(draft.text, limit)) for draft in drafts)
-        fitted = [_fitted(draft, resolved) for draft in drafts]
+        fitted = [_held_to_dials(_fitted(draft, resolved), resolved) for draft in drafts]
         liking = taste.by_mood[resolved.sentiment].liking
         ranked = sorted(
             fitted,
@@ -38,6 +41,13 @@ class Picker:
         passes = not any(self._guards.faults(draft.text.replace("\n", " "), resolved))
         self.checked[passes] += 1
         return passes
+
+
+def _held_to_dials(draft: Draft, resolved: ResolvedRequest) -> Draft:
+    """One that misses a dial is poured only for want of a better."""
+    if missed := len(unmet(resolved.dials, draft.text[len(resolved.opening) :])):
+        return replace(draft, merit=draft.merit - _MISSED_DIAL * missed, off_mood=True)
+    return draft
 
 
 def _fitted(draft: Draft, resolved: ResolvedRequest) -> Draft:

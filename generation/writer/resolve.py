@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from generation.dials.turning import turned
 from generation.engines.loaded import LoadedModel
 from generation.engines.markov.chain import Group
 from generation.errors import SommelierError
@@ -16,6 +17,14 @@ from generation.text.words import words
 
 
 def resolve_with_model(request: ProseRequest | PoemRequest, loaded: LoadedModel) -> ResolvedRequest:
+    resolved = _without_dials(request, loaded)
+    if not request.dials:
+        return resolved
+    counts = loaded.word_counts(Group(family=resolved.family, sentiment=resolved.sentiment))
+    return turned(resolved, request, counts.__getitem__)
+
+
+def _without_dials(request: ProseRequest | PoemRequest, loaded: LoadedModel) -> ResolvedRequest:
     match request:
         case InventionRequest():
             return _invented(request, loaded)

@@ -10,6 +10,7 @@ from typing import Any, overload
 
 from generation.artifacts.folder import ModelFolder
 from generation.artifacts.taste import Taste
+from generation.dials.turning import as_keywords, unmet
 from generation.engines.loaded import LoadedModel
 from generation.engines.protocol import Answerer, Draft, Engine, Job, Unavailable
 from generation.engines.registry import ENGINES, engine_for
@@ -142,7 +143,10 @@ class Writer:
 
     def _admit(self, lane: _Lane, pending: _Pending) -> None:
         seed = pending.seeds.getrandbits(63)
-        job = Job(pending.resolved, seed, pending.taste, pending.request.strength)
+        request, resolved = pending.request, pending.resolved
+        if "bags" not in lane.spec.follows:
+            resolved = as_keywords(resolved, seed)
+        job = Job(resolved, seed, pending.taste, request.strength, trace=request.trace)
         pending.started = pending.started or time.perf_counter()
         pending.rounds += 1
         try:
@@ -197,6 +201,12 @@ def _review(pending: _Pending, draft: Draft, spec: EngineSpec) -> Review:
         set_aside.append(f"{request.author}'s style, which {spec.title} does not have")
     if request.wine.origin and "origin" not in spec.follows:
         set_aside.append(f"the place, which {spec.title} does not go by")
+    for setting in unmet(resolved.dials, draft.text[len(resolved.opening) :]):
+        set_aside.append(f"{setting}, which this note does not manage")
+    if not request.strength:
+        set_aside += [f"{setting}, since the strength is 0" for setting in request.dials]
+    if request.trace and not draft.trace:
+        set_aside.append(f"the trace, which {spec.title} does not leave")
     return Review(
         text=as_title(draft.text) if resolved.longest else draft.text,
         variety=resolved.subject,
@@ -207,5 +217,6 @@ def _review(pending: _Pending, draft: Draft, spec: EngineSpec) -> Review:
         tokens=draft.tokens,
         steered_tokens=draft.steered_tokens,
         notice=pending.notice,
+        trace=draft.trace,
         set_aside=tuple(set_aside),
     )

@@ -18,6 +18,11 @@ type Word = Sequence[Sequence[int]]
 """The spellings that count as the word. Steering asks for the first."""
 
 
+def without_repeats(tokens: Tensor) -> Tensor:
+    """[rows, words], with NO_TOKEN for each that its row already has."""
+    return tokens.masked_fill((tokens[:, :, None] == tokens[:, None]).tril(-1).any(2), NO_TOKEN)
+
+
 @dataclass
 class Bags(Columns):
     spellings: Tensor
@@ -43,8 +48,7 @@ class Bags(Columns):
         begun = self.wanted & (matched[..., 0] > 0)
         offered = torch.where(begun.any(1, keepdim=True), begun, self.wanted)
         tokens = self.spellings[:, :, 0].gather(2, matched)[..., 0].masked_fill(~offered, NO_TOKEN)
-        said_before = (tokens[:, :, None] == tokens[:, None]).tril(-1).any(2)
-        return tokens.masked_fill(said_before, NO_TOKEN)
+        return without_repeats(tokens)
 
     def write(self, tokens: Tensor) -> None:
         tokens = tokens[:, None, None, None]

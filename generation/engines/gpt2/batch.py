@@ -15,12 +15,14 @@ import torch
 from torch import Tensor
 
 from generation.engines.gpt2 import constraints
-from generation.engines.gpt2.bag import Bags, Word
+from generation.engines.gpt2.bag import Bags, Word, without_repeats
 from generation.engines.gpt2.columns import Columns
 from generation.engines.gpt2.constraints import Constraints, Dictionary
+from generation.engines.gpt2.dial_bags import DialBags
 from generation.engines.gpt2.graphs import Replayer
 from generation.engines.gpt2.logit_biases import AVOIDED
 from generation.engines.gpt2.stepper import LONGEST_TEXT, Choices, Prompt, Stepper, Texts, advance
+from generation.engines.gpt2.tracing import Traces
 
 MOST_TOKENS = 100
 LONGEST_PROMPT = LONGEST_TEXT - MOST_TOKENS - 3
@@ -41,6 +43,8 @@ class Assignment(NamedTuple):
     """Its entry in the table of leanings."""
     fewest_words: int
     seed: int
+    dials: DialBags | None = None
+    trace: bool = False
 
 
 class Lengths(NamedTuple):
@@ -57,6 +61,7 @@ class Written(NamedTuple):
     bias: float
     score: float
     """What the attribute layer makes of the text."""
+    traces: Traces
 
 
 @dataclass
@@ -75,6 +80,8 @@ class _Drafts(Columns):
     """Whether it has one of the crowd's favourite words."""
     writing: Tensor
     complete: Tensor
+    dials: DialBags
+    traces: Traces
 
 
 @dataclass
@@ -85,11 +92,19 @@ class _Rows(Columns):
     drafts: _Drafts
 
 
+class _Extras(NamedTuple):
+    """Work that a step skips unless one of its rows needs it."""
+
+    bag: bool
+    dials: bool
+    trace: bool
+
+
 @dataclass
 class _Occupant[Owner]:
     owner: Owner
     length: int
-    has_bag: bool
+    extras: _Extras
 
 
 class Batch[Owner]:
@@ -104,12 +119,14 @@ class Batch[Owner]:
         lengths: Lengths,
         capacity: int,
         replayer: Replayer | None = None,
+        dials_by_pplm: bool = False,
     ) -> None:
         """`biases` [entries, tokens] are nats to add to each token for a row that names that
         entry, and `leanings` [entries, stages, tokens] likewise: see `taste.Leanings`."""
         self._stepper, self._dictionary, self._biases = stepper, dictionary, biases
         self._leanings, self._end, self._temperature = leanings, end, temperature
         self._lengths, self._capacity, self._replayer = lengths, capacity, replayer
+        self._dials_by_pplm = dials_by_pplm
         self._rows: _Rows | None = None
         self._occupants: list[_Occupant[Owner]] = []
         self._waiting: list[tuple[Owner, Assignment]] = []
@@ -133,15 +150,15 @@ class Batch[Owner]:
         for occupant in self._occupants:
             occupant.length += steps
         count, length = len(self._occupants), max(occupant.length for occupant in self._occupants)
-        has_bag = any(occupant.has_bag for occupant in self._occupants)
+        extras = _Extras(*map(any, zip(*(o.extras for o in self._occupants), strict=True)))
         if self._replayer:
             count = min(2 ** (count - 1).bit_length(), self._capacity)
             length = min(length + -length % _LENGTH_ROUNDING, LONGEST_TEXT)
         self._stepper.reach(length)
-        write = partial(self._write_token, self._rows[:count], length, has_bag)
+        write = partial(self._write_token, self._rows[:count], length, extras)
         for _ in range(steps):
             if self._replayer:
-                self._replayer.run((count, length, has_bag), write)
+                self._replayer.run((count, length, extras), write)
             else:
                 write()
         return self._release(self._rows)
@@ -159,19 +176,17 @@ class Batch[Owner]:
             _Drafts.joined([_blank_drafts(assignment) for assignment in assignments]),
         ).to(self._stepper.device)
         for owner, assignment in waiting:
-            occupant = partial(
-                _Occupant, owner, len(assignment.prompt.tokens), bool(assignment.bag)
-            )
+            extras = _Extras(bool(assignment.bag), assignment.dials is not None, assignment.trace)
+            occupant = partial(_Occupant, owner, len(assignment.prompt.tokens), extras)
             self._occupants += [occupant() for _ in range(assignment.prompt.copies)]
         if self._rows is None:  # allocated once, since graphs remember where their tensors are
             self._rows = rows[torch.zeros(self._capacity, dtype=torch.long)]
             self._rows.drafts.writing.fill_(False)
         self._rows[first : len(self._occupants)] = rows
 
-    def _write_token(self, rows: _Rows, length: int, has_bag: bool) -> None:
+    def _write_token(self, rows: _Rows, length: int, extras: _Extras) -> None:
         drafts, lengths = rows.drafts, self._lengths
-        bag = rows.bags.next_tokens() if has_bag else None
-        choices = self._stepper.predict(rows.texts, length, bag)
+        choices = self._predict(rows, length, extras)
         moves = self._dictionary.moves(rows.constraints, choices.tokens)
         may_end = (
             rows.constraints.at_sentence_end
@@ -198,12 +213,26 @@ class Batch[Owner]:
         gains = torch.stack([choices.steerable, choices.unsteered, bias], -1)
         drafts.totals += gains.take_along_dim(chosen[..., None], 1)[:, 0] * drafts.writing[:, None]
         drafts.tokens.scatter_(1, drafts.count[:, None], token[:, None])
+        if extras.trace:
+            drafts.traces.write(drafts.count, choices, chosen)
         drafts.count += drafts.writing
         _, later, sated = self._leanings[drafts.leanings, :, token].unbind(1)
         drafts.sated |= later > sated
         constraints.write(rows.constraints, moves, chosen)
-        if has_bag:
+        if extras.bag:
             rows.bags.write(token)
+        if extras.dials:
+            drafts.dials.write(token)
+
+    def _predict(self, rows: _Rows, length: int, extras: _Extras) -> Choices:
+        bag = rows.bags.next_tokens() if extras.bag else None
+        if not extras.dials:
+            return self._stepper.predict(rows.texts, length, bag)
+        offered = (dials := rows.drafts.dials).next_tokens()
+        if self._dials_by_pplm:
+            both = offered if bag is None else torch.cat([bag, offered], 1)
+            return self._stepper.predict(rows.texts, length, without_repeats(both))
+        return dials.biased(self._stepper.predict(rows.texts, length, bag, offered), offered)
 
     def _draw(self, drafts: _Drafts, choices: Choices, allowed: Tensor, bias: Tensor) -> Tensor:
         logits = torch.where(allowed, choices.log_probs / self._temperature + bias, -torch.inf)
@@ -248,14 +277,19 @@ def _blank_drafts(assignment: Assignment) -> _Drafts:
         sated=torch.zeros(rows, dtype=torch.bool),
         writing=torch.ones(rows, dtype=torch.bool),
         complete=torch.zeros(rows, dtype=torch.bool),
+        dials=DialBags.joined([assignment.dials or DialBags.empty()] * rows),
+        traces=Traces.blank(rows, length),
     )
 
 
 def _results(drafts: _Drafts, texts: Texts) -> list[Written | None]:
     columns = (drafts.complete, drafts.tokens, drafts.count, drafts.totals)
     return [
-        Written(tokens[:count], round(steered), log_prob, bias, score) if complete else None
-        for complete, tokens, count, (steered, log_prob, bias), score in zip(
+        Written(tokens[:count], round(steered), log_prob, bias, score, drafts.traces[row : row + 1])
+        if complete
+        else None
+        for row, complete, tokens, count, (steered, log_prob, bias), score in zip(
+            range(len(drafts.count)),
             *(column.tolist() for column in columns),
             (texts.score_sum[:, 0] / texts.scored).tolist(),
             strict=True,

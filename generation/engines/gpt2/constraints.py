@@ -66,7 +66,7 @@ class Constraints(Columns):
         """One row. `banned` is from `Dictionary.banned`."""
         typed, named = (
             resolved.opening,
-            " ".join([resolved.subject, *resolved.origin, *resolved.keywords]),
+            " ".join([resolved.subject, *resolved.origin, *resolved.keywords, *resolved.offered]),
         )
         own = own_words(resolved) | set(COMPOUND.findall(named))
         stems = [0] * _WORDS_REMEMBERED + [_hash(_stem(word)) for word in words(typed)]

@@ -9,9 +9,11 @@ import torch
 from torch import Tensor
 
 from generation.artifacts.taste import Leanings, Taste
+from generation.dials.turning import hints
 from generation.engines.gpt2 import bag
 from generation.engines.gpt2.batch import Assignment, Batch, Lengths, Written
 from generation.engines.gpt2.constraints import Constraints, Dictionary
+from generation.engines.gpt2.dial_bags import DialBags
 from generation.engines.gpt2.graphs import CudaCapture, Replayer
 from generation.engines.gpt2.logit_biases import AVOIDED
 from generation.engines.gpt2.model import Gpt2
@@ -51,6 +53,7 @@ class Gpt2Engine:
             Lengths(1, 1) if self._style.headline else Lengths(),
             rows,
             replayer or (Replayer(CudaCapture()) if device.type == "cuda" else None),
+            dials_by_pplm=options.dials == "pplm",
         )
         self._unfinished: Counter[Job] = Counter()
         self._drafts: defaultdict[Job, list[Draft]] = defaultdict(list)
@@ -76,10 +79,16 @@ class Gpt2Engine:
         fewest = min(fewest, resolved.limit.room // 2)
         banned = self._dictionary.banned(words_to_shun(resolved.avoided, resolved.keywords))
         constraints = Constraints.of(resolved, banned)
-        self._batch.add(
-            job, Assignment(prompt, constraints, words, biases, leanings, fewest, job.seed)
-        )
+        assignment = Assignment(prompt, constraints, words, biases, leanings, fewest, job.seed)
+        self._batch.add(job, assignment._replace(dials=self._dial_bags(job), trace=job.trace))
         self._unfinished[job] = self._options.drafts
+
+    def _dial_bags(self, job: Job) -> DialBags | None:
+        if not job.resolved.bags or self._options.dials == "picking":
+            return None
+        spellings = {word: self.gpt2.spell(word) for word in job.resolved.offered}
+        pieces = {word: self._learn(tokens) for word, tokens in spellings.items()}
+        return DialBags.of(job.resolved, spellings, pieces, job.strength)
 
     def _tabulate(self, taste: Taste) -> Tensor:
         """[stages, tokens]"""
@@ -100,7 +109,8 @@ class Gpt2Engine:
         )
         # A prompt takes a whole score, so an aim between two is met on average.
         score = math.floor(job.taste.aim(resolved.score, resolved.sentiment) + rng.random())
-        asked = resolved.model_copy(update={"score": score, "keywords": resolved.keywords or hint})
+        keywords = (*resolved.keywords, *hints(resolved) * self._options.dials_in_header)
+        asked = resolved.model_copy(update={"score": score, "keywords": keywords or hint})
         prompt = self.gpt2.prompt(asked, self._options.drafts)
         return prompt._replace(strength=job.strength, aims=job.aims)
 
@@ -130,6 +140,7 @@ class Gpt2Engine:
             off_mood=self._options.drafts > 1
             and miss > 1
             and self._scale.sentiment(written.score) != resolved.sentiment,
+            trace=written.traces.read(written.tokens, self._tokenizer) if job.trace else (),
         )
 
     def _spellings(self, keyword: str) -> bag.Word:

@@ -16,6 +16,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from generation.engines.gpt2 import pplm
 from generation.engines.gpt2.attribute import MOST_AIMS, Aim, Heads
+from generation.engines.gpt2.bag import without_repeats
 from generation.engines.gpt2.columns import Columns
 from generation.engines.gpt2.decoder import Decoder, Positions, Trace
 from generation.engines.gpt2.linear import frozen_linear
@@ -199,9 +200,12 @@ class Stepper:
     def move(self, source: int, target: int) -> None:
         self._cache[:, :, target, :, : self._reach] = self._cache[:, :, source, :, : self._reach]
 
-    def predict(self, texts: Texts, length: int, bag: Tensor | None = None) -> Choices:
+    def predict(
+        self, texts: Texts, length: int, bag: Tensor | None = None, offered: Tensor | None = None
+    ) -> Choices:
         """For the cache's first rows. `length` is past every position; `bag` [rows, words] holds
-        the tokens that each row wants, or negative numbers."""
+        the tokens that each row wants, or negative numbers. `offered` likewise holds tokens to be
+        among the choices, but not steered toward."""
         decoder, first = self._decoder, self._first_steered
         cache = self._cache[:, :, : len(texts.last), :, :length]
         layers = cache.unbind()
@@ -212,6 +216,8 @@ class Stepper:
         hidden = decoder.final_norm(top)
 
         tokens, in_bag, barred = self._shortlist(top[:, 0], bag)
+        if offered is not None:
+            tokens, in_bag, barred = _with_offered(tokens, in_bag, barred, offered)
         embeddings = torch.embedding(decoder.embeddings, tokens)
         plain = _log_probs(hidden, embeddings, barred)
         score = texts.attributes.scores(hidden)
@@ -314,6 +320,18 @@ class _Step(NamedTuple):
     embeddings: Tensor
     barred: Tensor
     plain: Tensor
+
+
+def _with_offered(
+    tokens: Tensor, in_bag: Tensor, barred: Tensor, offered: Tensor
+) -> tuple[Tensor, Tensor, Tensor]:
+    is_listed = ((offered[..., None] == tokens[:, None]) & (barred == 0)[:, None]).any(2)
+    unused = is_listed | (without_repeats(offered) < 0)
+    return (
+        torch.cat([tokens, offered.clamp(min=0)], 1),
+        torch.cat([in_bag, torch.zeros_like(unused)], 1),
+        torch.cat([barred, unused * pplm.IMPOSSIBLE], 1),
+    )
 
 
 def _log_probs(hidden: Tensor, embeddings: Tensor, barred: Tensor) -> Tensor:

@@ -64,7 +64,7 @@ def test_a_dial_knows_its_words_in_any_inflection():
 
 def test_the_house_dials_are_valid_word_lists():
     assert len(house_dials()) >= 12
-    assert all(Dial.of_words(dial.name, dial.weights, "house") == dial for dial in house_dials())
+    assert all([*Dial.of_words(d.name, d.weights).weights] == [*d.weights] for d in house_dials())
 
 
 @given(st.text(max_size=8), st.lists(st.text(max_size=8), max_size=3))
