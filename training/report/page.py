@@ -10,6 +10,7 @@ from jinja2 import Environment, PackageLoader
 
 from generation.artifacts.catalogue import SENTIMENTS
 from generation.artifacts.folder import ModelFolder
+from generation.dials.trace import Trace
 from generation.engines.registry import ENGINES
 from generation.options import Options
 from generation.request.results import Review
@@ -44,6 +45,7 @@ class Panel(NamedTuple):
     table: pd.DataFrame | None = None
     note: str = ""
     reviews: Sequence[Review] = ()
+    trace: Trace | None = None
 
 
 def page(material: Material) -> str:
@@ -133,6 +135,17 @@ def _writing(model: ModelFolder, options: Options) -> Iterator[Panel]:
         notices = {review.notice for review in reviews if review.notice}
         note = " ".join(notices) if reviews else "No draft was good enough to pour."
         yield Panel(f"Samples from {ENGINES[engine].title}", reviews=reviews, note=note)
+    (request,) = spread_of_requests(model.lexicon, 1, seed=1)
+    # One after the other, since rows that share a batch share their rounding.
+    twins = [request.model_copy(update=change) for change in ({"trace": True}, {"strength": 0.0})]
+    steered, unsteered = (next(writer.pour([twin])) for twin in twins)
+    if not (steered.exception() or unsteered.exception()) and steered.result().trace:
+        yield Panel(
+            "What steering changed",
+            trace=Trace(review=steered.result(), unsteered=unsteered.result()),
+            note="Steering made green words likelier, and red ones less so. "
+            "Point at a word to see what the unsteered model preferred there.",
+        )
 
 
 def _confusion(model: ModelFolder, rows: pd.DataFrame) -> pd.DataFrame:

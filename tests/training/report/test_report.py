@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -35,3 +37,10 @@ def test_the_page_has_samples_and_a_validation_curve(tiny_model, tiny_writer):
     assert html.count("<h3>Training curve") == 1 and "recorded no loss" not in html
     for future in tiny_writer.pour(spread_of_requests(tiny_model.lexicon, 3, engine="markov")):
         assert escape(future.result().text) in html
+
+
+def test_the_page_has_a_trace(tiny_model, tiny_writer):
+    html = page(Material("wine", WINE, None, tiny_model, Options(), [], []))
+    (request,) = spread_of_requests(tiny_model.lexicon, 1, seed=1)
+    traced = "".join(re.findall(r'nats. Preferred:[^"]+">([^<]*)</span>', html))
+    assert traced.strip() == escape(next(tiny_writer.pour([request])).result().text)
