@@ -44,7 +44,12 @@ def evaluate(
 
     model, corpora = _model(settings, version), Corpora(settings.corpus_folder)
     corpus = model.manifest.corpus
-    asked = read_requests(requests, model.lexicon) if isinstance(requests, Path) else requests
+    own_dials = DialStore(settings.home).dials()
+    asked = (
+        read_requests(requests, model.lexicon, own_dials)
+        if isinstance(requests, Path)
+        else requests
+    )
     progress("Reading", 0.0, "")
     has_corpus = test or corpus in corpora.names()
     real = RealReviews(corpora.load(corpus), test, corpora.preset(corpus)) if has_corpus else None
@@ -58,7 +63,7 @@ def evaluate(
             with replacing(_ablation_file(settings, model)) as draft:
                 draft.write_bytes(_TABLE.dump_json(rows))
             wine_dials = house_dials() if is_wine(model.lexicon) else ()
-            if dials := [*DialStore(settings.home).dials(), *wine_dials]:
+            if dials := [*own_dials, *wine_dials]:
                 options = settings.writing.options()
                 yield dial_ablation(model, options, dials, requests // 8, progress)
 

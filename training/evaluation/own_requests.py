@@ -1,9 +1,11 @@
 """Reads someone's own requests, for `evaluate` to measure a model on."""
 
 import math
+from collections.abc import Iterable
 from pathlib import Path
 
 from generation.artifacts.lexicon import Lexicon
+from generation.dials.dial import Dial
 from generation.errors import SommelierError
 from generation.request.parsing.parser import Parser
 from generation.request.tasks import ReviewRequest
@@ -12,9 +14,9 @@ from generation.text.lines import read_lines
 FEWEST_REVIEWS = 30
 
 
-def read_requests(file: Path, lexicon: Lexicon) -> list[ReviewRequest]:
+def read_requests(file: Path, lexicon: Lexicon, dials: Iterable[Dial] = ()) -> list[ReviewRequest]:
     """One a line, as in chat. A short list is asked several times over, with other seeds."""
-    parser, requests = Parser(lexicon), []
+    parser, requests = Parser(lexicon).with_dials(dials), []
     for number, line in read_lines(file):
         try:
             request = parser.parse(line.strip().removeprefix("/sommelier"))
