@@ -13,12 +13,12 @@ from torch import Tensor, nn
 from generation.text.words import tidy
 
 UNKNOWN = 0
-_TOKEN = re.compile(r"[^\W\d_]+|\d+|[^\w\s]")
+TOKEN = re.compile(r"[^\W\d_]+|\d+|[^\w\s]")
 _USUAL_LENGTH = 50
 
 
 def tokens_of(text: str) -> list[str]:
-    return _TOKEN.findall(tidy(text).lower()) or ["."]
+    return TOKEN.findall(tidy(text).lower()) or ["."]
 
 
 def of_equal_length(texts: Iterable[Sized], most: int) -> list[list[int]]:
