@@ -54,6 +54,14 @@ NO_SHORTCUTS = Shortcuts(
 
 
 @dataclass(frozen=True)
+class Rewinding:
+    alarm: float = 0.07
+    """A clause is written again once the flaw head's hazards for its last few tokens pass this."""
+    tokens: int = 48
+    """The most that one draft may take back, which bounds the time."""
+
+
+@dataclass(frozen=True)
 class Options:
     drafts: int = 4
     """How many candidates are written for each review."""
@@ -68,3 +76,5 @@ class Options:
     dials_in_header: bool = True
     score_in_header: bool = True
     adapter: bool = True
+    flaw_head: bool = True
+    rewinding: Rewinding | None = Rewinding()

@@ -26,7 +26,8 @@ from generation.request.tasks import (
 )
 
 if TYPE_CHECKING:
-    from generation.engines.critic.critic import Critic, Opinion
+    from generation.engines.critic.critic import Opinion
+    from generation.engines.critic.engine import CriticEngine
     from generation.writer.writer import Writer
 
 type File = str | os.PathLike[str]
@@ -169,10 +170,10 @@ class Sommelier:
         return Writer(self.model, self._options)
 
     @cached_property
-    def _critic(self) -> Critic:
-        from generation.engines.critic.critic import Critic
+    def _critic(self) -> CriticEngine:
+        from generation.engines.critic.engine import CriticEngine
 
-        return Critic.of(self.model, "critic")
+        return CriticEngine(self.model)
 
     def _settled(
         self, requests: Iterable[str | Request], seed: int | None, strength: float | None

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from bot.cli.shared import AsJson, Config, Corpus, ProgressBars, print_rows, settings_for
+from generation.errors import SommelierError
 from generation.wine.corpus import DEFAULT_CORPUS
 
 app = typer.Typer()
@@ -27,17 +28,34 @@ def evaluate(
         typer.Option("--from", help="Judge your own requests instead: a file of them, one a line."),
     ] = None,
     ablation: Annotated[bool, typer.Option(help="Also measure with parts switched off.")] = True,
+    sheet: Annotated[
+        Path | None, typer.Option(help="Only write this blind sheet of notes, and its key.")
+    ] = None,
+    labels: Annotated[
+        Path | None, typer.Option(help="With --sheet: tally these labels of it instead.")
+    ] = None,
+    keep: Annotated[
+        Path | None, typer.Option(help="With --labels: write its notes for `train --labels`.")
+    ] = None,
     as_json: AsJson = False,
     config: Config = None,
 ) -> None:
     """Measure a model. Comparisons with real reviews need its corpus."""
     from bot.learning import measuring
 
-    settings = settings_for(context, config)
-    for table in measuring.evaluate(
-        settings, version, test, own or requests, ablation, ProgressBars()
-    ):
-        print_rows(table, as_json)
+    if (labels and not sheet) or (keep and not labels):
+        raise SommelierError("--labels needs --sheet, and --keep needs both.")
+    if own and sheet:
+        raise SommelierError("A sheet has requests of its own. Leave out --from.")
+    settings, bars = settings_for(context, config), ProgressBars()
+    if sheet and labels:
+        print_rows(measuring.tally_sheet(sheet, labels, keep), as_json)
+    elif sheet:
+        key = measuring.write_sheet(settings, version, test, requests, sheet, bars)
+        print(f"Wrote {sheet}. Keep {key} from whoever labels it.")
+    else:
+        for table in measuring.evaluate(settings, version, test, own or requests, ablation, bars):
+            print_rows(table, as_json)
 
 
 @app.command()

@@ -1,5 +1,6 @@
 """Commands that make a model version: from a corpus, or from votes."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
@@ -55,6 +56,10 @@ def train(
     without_names: Annotated[
         bool, typer.Option("--without-names", help="lstm, seq2seq: learn no grape's name.")
     ] = False,
+    labels: Annotated[
+        list[Path] | None,
+        typer.Option(help="Learn from these labelled notes and their repairs. May be repeated."),
+    ] = None,
     config: Config = None,
 ) -> None:
     """Train a model on a corpus. If stopped, run it again to resume."""
@@ -62,7 +67,7 @@ def train(
     from bot.learning.training import TrainingOptions, train_model
 
     options = TrainingOptions(
-        engine, passes, minutes, fresh, base, synthetic, author, without_names
+        engine, passes, minutes, fresh, base, synthetic, author, without_names, labels or ()
     )
     settings = settings_for(context, config)
     reserved = [command.name for command in COMMANDS]

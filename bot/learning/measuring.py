@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from random import Random
 from typing import TYPE_CHECKING
 
 from pydantic import TypeAdapter, ValidationError
@@ -18,6 +19,7 @@ from generation.wine.tables import is_wine
 from training.core.files import replacing
 from training.core.progress import Progress
 from training.data.corpus import Corpora, train_and_validation
+from training.data.excerpts import as_taught
 from training.data.importing import read_rows
 
 if TYPE_CHECKING:
@@ -66,6 +68,47 @@ def evaluate(
             if dials := [*own_dials, *wine_dials]:
                 options = settings.writing.options()
                 yield dial_ablation(model, options, dials, requests // 8, progress)
+
+
+def write_sheet(
+    settings: Settings,
+    version: str | None,
+    test: Path | None,
+    count: int,
+    path: Path,
+    progress: Progress,
+) -> Path:
+    """Its notes are new each time, so none can have been tuned on. Returns the key's path."""
+    from generation.writer.writer import Writer
+    from training.evaluation import sheet
+    from training.evaluation.samples import spread_of_requests, write_all
+
+    _refuse_to_replace(path, sheet.key_of(path))
+    model, corpora, rng = _model(settings, version), Corpora(settings.corpus_folder), Random()
+    preset = corpora.preset(corpus := model.manifest.corpus)
+    real = read_rows(test, preset) if test else as_taught(corpora.load(corpus), preset)
+    requests = spread_of_requests(model.lexicon, count, rng.getrandbits(63))
+    reviews = write_all(Writer(model, settings.writing.options()), requests, "Reviews", progress)
+    sheet.write_sheet(path, sheet.shuffled([*filter(None, reviews)], real, model.lexicon, rng))
+    return sheet.key_of(path)
+
+
+def tally_sheet(path: Path, labels: Path, keep: Path | None) -> list[Row]:
+    """Only the model's own notes are kept, since the real ones may not be shared."""
+    from training.evaluation import sheet
+
+    labelled = sheet.read_labels(path, labels)
+    if not labelled["model"]:
+        raise SommelierError(f"{path} has no notes by a model.")
+    if keep:
+        _refuse_to_replace(keep)
+        sheet.keep(labelled["model"], keep)
+    return sheet.tally(labelled)
+
+
+def _refuse_to_replace(*paths: Path) -> None:
+    if taken := next(filter(Path.exists, paths), None):
+        raise SommelierError(f"{taken} exists. Name another file to write.")
 
 
 def compare_writers(

@@ -1,6 +1,8 @@
 """Training from a corpus: makes a model, has the gate judge it, and promotes it if it passes."""
 
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Sequence
+from functools import partial
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 import pandas as pd
@@ -15,10 +17,12 @@ from generation.request.parsing.parser import Parser
 from training.core.loop import Schedule
 from training.core.progress import Progress
 from training.data.corpus import Corpora, train_and_validation
+from training.evaluation.labels import read_labelled
 from training.finetune.train import DEFAULT_BASE, Recipe, train
 from training.gate.decision import Verdict, gate
 from training.parts.context import Plan
 from training.parts.train import train_part
+from training.sense.train import train_on_labels
 
 
 class TrainingOptions(NamedTuple):
@@ -30,6 +34,7 @@ class TrainingOptions(NamedTuple):
     synthetic: int = 0
     author: str | None = None
     without_names: bool = False
+    labels: Sequence[Path] = ()
 
 
 class Outcome(NamedTuple):
@@ -55,6 +60,12 @@ def train_model(
         raise SommelierError("--base and --starters are for the gpt2 engine.")
     if (options.author or options.without_names) and options.engine not in ("lstm", "seq2seq"):
         raise SommelierError("--author and --without-names are for --engine lstm or seq2seq.")
+    is_from_scratch = options.fresh or options.base
+    if options.labels and (options.engine != "gpt2" or is_from_scratch or options.synthetic):
+        raise SommelierError(
+            "--labels carries on from the active GPT-2. It takes only --passes and --minutes."
+        )
+    notes = read_labelled(options.labels)
     corpora = Corpora(settings.corpus_folder)
     rows = pd.DataFrame() if options.engine == "names" else corpora.load(corpus)
     preset, serving = corpora.preset(corpus), ServingModels(settings)
@@ -69,7 +80,10 @@ def train_model(
         schedule = Schedule(options.passes or 1, options.minutes)
         recipe, verdicts = Recipe(corpus, preset, schedule, start, options.synthetic), []
         judge = _gate(settings, serving, corpus, train_and_validation(rows, preset)[1], progress)
-        model = train(rows, recipe, *places, progress, lambda draft: verdicts.append(judge(draft)))
+        learn = partial(train, rows, recipe)
+        if options.labels:
+            learn = partial(train_on_labels, notes, rows, preset, schedule, serving.active(corpus))
+        model = learn(*places, progress, lambda draft: verdicts.append(judge(draft)))
         (verdict,) = verdicts
         remark = _about_votes(start, model)
     else:

@@ -1,5 +1,6 @@
 """What can be asked of a model: its subjects, places, authors and scale of scores."""
 
+import random
 from functools import cached_property
 from typing import Literal, get_args
 
@@ -20,6 +21,14 @@ class Scale(BaseModel):
     @property
     def is_stars(self) -> bool:
         return (self.low, self.high) == (1, 5)
+
+    def draw(self, mood: Sentiment, rng: random.Random) -> int:
+        """Each further point of praise is rarer, as among real reviews of wine."""
+        low, high = self.typical[mood]
+        if mood != "positive":
+            return rng.randint(low, high)
+        scores = range(low, high + 1)
+        return rng.choices(scores, [(high + 1 - score) ** 2 for score in scores])[0]
 
     def sentiment(self, score: float) -> Sentiment:
         """The nearest mood, since some scores lie between two."""

@@ -27,6 +27,8 @@ from generation.wine.pairings import pair
 from generation.wine.styles import ruled_out, with_kin, words_for
 from generation.wine.tables import is_wine, tables
 
+_WARM_WORDS = ("easygoing", "enjoyable", "friendly", "pleasant", "tasty", "charming")
+
 
 class WordBag(NamedTuple):
     words: tuple[str, ...]
@@ -80,7 +82,10 @@ def resolve(request: ProseRequest | PoemRequest, catalogue: Catalogue) -> Resolv
     wine, why = pair(request, rng) if request.dish else (request.wine, None)
     wine = drawn(wine, request, catalogue, rng)
     exact, origin = request.points, path_of(wine.origin, catalogue)
-    score = rng.randint(*catalogue.scale.typical[request.sentiment]) if exact is None else exact
+    score = catalogue.scale.draw(request.sentiment, rng) if exact is None else exact
+    warm = []
+    if request.everyday and exact is None:
+        score, warm = catalogue.scale.draw("neutral", rng), [rng.choice(_WARM_WORDS)]
     avoided = set(request.avoided)
     if is_wine(catalogue):
         avoided = {*with_kin(avoided), *_untrue(wine, origin, request)}
@@ -102,7 +107,7 @@ def resolve(request: ProseRequest | PoemRequest, catalogue: Catalogue) -> Resolv
     limit = Limit(request.most_words or NO_LIMIT, characters or NO_LIMIT)
     if not limit.holds(f"{request.opening} {' '.join(request.keywords)} and more.".strip()):
         raise SommelierError("The words that you gave leave no room within that limit.")
-    in_style = [word for word in words_for(wine) if word not in {*avoided, *request.keywords}]
+    in_style = [w for w in (*words_for(wine), *warm) if w not in {*avoided, *request.keywords}]
     return resolved.model_copy(
         update={
             "opening": request.opening,

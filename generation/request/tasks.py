@@ -101,6 +101,8 @@ class NoteRequest(_Request):
     """Each is here whole, so that any worker can serve it."""
     trace: bool = Field(False, exclude_if=lambda trace: not trace)
     """Whether to report what steering did at each token."""
+    everyday: bool = Field(False, exclude_if=lambda everyday: not everyday)
+    """A warm, modest note for a cheap bottle, unless the points are given."""
     avoided: tuple[Keyword, ...] = Field((), max_length=MOST_PHRASES)
     """Words that must not appear, nor their kin."""
     set_aside: tuple[Phrase, ...] = Field((), max_length=MOST_PHRASES)

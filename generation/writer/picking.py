@@ -11,15 +11,19 @@ from generation.engines.protocol import Draft
 from generation.guards.checks import Guards
 from generation.guards.copies import CopyFilter
 from generation.request.resolved import ResolvedRequest
+from generation.text.brackets import closed, left_open
 from generation.text.headlines import shortened
 from generation.text.lengths import at_a_clause, in_whole_sentences
+from generation.wine.cliches import invented_fact, opposites, repeated
 
+_REPEAT_COST = 1.0
 _MISSED_DIAL = 1.0
 
 
 class Picker:
     def __init__(self, model: ModelFolder) -> None:
         self._guards = Guards(model.lexicon, CopyFilter.load(model.path))
+        self._knows_wine = model.manifest.domain == "wine"
         self.checked: Counter[bool] = Counter()
         """Drafts put to the guards, by whether they passed."""
 
@@ -28,19 +32,36 @@ class Picker:
     ) -> Draft | None:
         if limit := resolved.longest:
             drafts = (replace(draft, text=shortened(draft.text, limit)) for draft in drafts)
-        fitted = [_held_to_dials(_fitted(draft, resolved), resolved) for draft in drafts]
+        whole = (replace(draft, text=closed(draft.text, resolved.opening)) for draft in drafts)
+        fitted = [_held_to_dials(_fitted(draft, resolved), resolved) for draft in whole]
         liking = taste.by_mood[resolved.sentiment].liking
-        ranked = sorted(
-            fitted,
-            key=lambda draft: (not draft.off_mood, draft.merit + taste_weight * liking(draft.text)),
-            reverse=True,
-        )
+
+        def rank(draft: Draft) -> tuple[bool, bool, float]:
+            note = self._tasting_note(draft, resolved)
+            merit = draft.merit + taste_weight * liking(draft.text)
+            return (
+                not draft.off_mood,
+                not opposites(note),
+                merit - _REPEAT_COST * bool(repeated(note)),
+            )
+
+        ranked = sorted(fitted, key=rank, reverse=True)
         return next((draft for draft in ranked if self._passes(draft, resolved)), None)
 
     def _passes(self, draft: Draft, resolved: ResolvedRequest) -> bool:
-        passes = not any(self._guards.faults(draft.text.replace("\n", " "), resolved))
+        given = " ".join([resolved.subject, *resolved.origin, *resolved.keywords])
+        passes = not (
+            any(self._guards.faults(draft.text.replace("\n", " "), resolved))
+            or invented_fact(self._tasting_note(draft, resolved), f"{given} {resolved.opening}")
+            or len(left_open(draft.text)) > len(left_open(resolved.opening))
+        )
         self.checked[passes] += 1
         return passes
+
+    def _tasting_note(self, draft: Draft, resolved: ResolvedRequest) -> str:
+        """What the rules for wine apply to: neither typed words, nor a poem, nor another corpus."""
+        is_note = self._knows_wine and not resolved.form
+        return draft.text[len(resolved.opening) :] if is_note else ""
 
 
 def _held_to_dials(draft: Draft, resolved: ResolvedRequest) -> Draft:

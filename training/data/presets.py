@@ -127,10 +127,13 @@ PRESETS = {
 
 
 def stored(document: bytes) -> Preset:
-    """From a corpus's own file. Release 0.2 wrote no domain, but only wine had these families."""
+    """From a corpus's own file. Release 0.2 wrote no domain, but only wine had these families.
+    It also drew higher scores for wine, which would now make the scale seem another one."""
     preset = Preset.model_validate_json(document)
     if "domain" not in preset.model_fields_set and preset.families.keys() == WINE.families.keys():
         preset.domain = WINE.domain
+    if preset.scale.moods == WINE.scale.moods and preset.scale.typical["positive"] == (94, 96):
+        preset.scale.typical["positive"] = WINE.scale.typical["positive"]
     return preset
 
 

@@ -7,6 +7,7 @@ import pandas as pd
 from generation.artifacts.catalogue import Catalogue, Sentiment
 from generation.guards.checks import stutters
 from generation.text.words import SENTENCE_END, words
+from generation.wine.cliches import SUPERLATIVE
 from training.evaluation.intervals import mean, share
 from training.evaluation.judge import Judge, obeys
 
@@ -42,6 +43,10 @@ def distinct_trigrams(rows: pd.DataFrame) -> float:
     said = map(words, rows["text"])
     trigrams = [three for w in said for three in zip(w, w[1:], w[2:], strict=False)]
     return len(set(trigrams)) / len(trigrams)
+
+
+def superlatives(rows: pd.DataFrame) -> float:
+    return share([bool(SUPERLATIVE.search(text)) for text in rows["text"]])
 
 
 def mean_words(rows: pd.DataFrame) -> float:

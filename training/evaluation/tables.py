@@ -88,6 +88,7 @@ class Evaluation:
         rows += [
             row("has a flaw", partial(measures.flawed, catalogue=self._catalogue)),
             row("distinct trigrams", measures.distinct_trigrams, reals=sample),
+            row("uses a superlative", measures.superlatives),
             row("mean words", measures.mean_words),
         ]
         if real:
@@ -107,7 +108,7 @@ class Evaluation:
     def ablation(self) -> list[Row]:
         """Guards stay on throughout. Perplexity is under the unsteered, fine-tuned model."""
         everything = self._options
-        header_only = replace(everything, steering=None, drafts=1)
+        header_only = replace(everything, steering=None, drafts=1, flaw_head=False)
         variants = {
             "plain GPT-2": replace(header_only, adapter=False),
             "header only": header_only,

@@ -13,7 +13,9 @@ from torch import Tensor
 from generation.artifacts.folder import ADAPTER, LEXICON, Manifest, ModelFolder, ModelStore
 from generation.engines.gpt2.attribute import Heads
 from generation.engines.gpt2.base import fetch_base, load_tokenizer
+from generation.engines.gpt2.flaw_head import FLAW_HEAD_FILE
 from generation.engines.gpt2.logit_biases import LogitBiases
+from generation.engines.gpt2.stock import STOCK_FILE
 from generation.errors import SommelierError
 from generation.guards.copies import CopyFilter
 from training.core.curves import save_curves
@@ -139,6 +141,9 @@ def train(
         judge.save(draft.path)
         copies = CopyFilter.load(parent.path) if parent else None
         CopyFilter.build(rows["text"], copies).save(draft.path)
+        for name in (FLAW_HEAD_FILE, STOCK_FILE):
+            if parent and (parent.path / name).exists():
+                shutil.copy(parent.path / name, draft.path)
         save_curves(draft, {"gpt2: Fine-tuning": run}, parent)
         if start:
             start.copy_parts(draft)

@@ -16,6 +16,7 @@ from generation.artifacts.part import Part
 START, END, UNKNOWN = range(3)
 _MARKERS = 3
 _LETTER_WIDTH, _TAG_WIDTH = 40, 24
+_STRESS = 2.5
 
 type State = tuple[Tensor, Tensor]
 
@@ -84,11 +85,14 @@ class CharNet(Part):
         temperature: float,
         seed: int,
         dictate: Callable[[str], str] = lambda _: "",
+        stressed: str | None = None,
     ) -> list[Line]:
         """Up to `count` ways to go on from `start`: any that has not ended within `longest`
-        characters is dropped. Given a text so far, `dictate` may say what has to come next."""
+        characters is dropped. Given a text so far, `dictate` may say what has to come next.
+        The `stressed` tag is fed in more strongly than it ever was in training."""
         *read, last = self.spell(start)
         marks, tokens = torch.tensor([self.mark(tags)]), torch.full((count,), last)
+        marks += (_STRESS - 1) * torch.tensor([self.mark([stressed])])
         hidden = cells = torch.zeros(self.about.layers, 1, self.about.width)
         if read:
             hidden, cells = self._read(self._embed(torch.tensor([read]), marks))

@@ -21,14 +21,18 @@ from generation.engines.gpt2.constraints import Constraints, Dictionary
 from generation.engines.gpt2.dial_bags import DialBags
 from generation.engines.gpt2.graphs import Replayer
 from generation.engines.gpt2.logit_biases import AVOIDED
+from generation.engines.gpt2.rewinding import Rewinds
 from generation.engines.gpt2.stepper import LONGEST_TEXT, Choices, Prompt, Stepper, Texts, advance
+from generation.engines.gpt2.stock import StockPhrases
 from generation.engines.gpt2.tracing import Traces
+from generation.options import Rewinding
 
 MOST_TOKENS = 100
 LONGEST_PROMPT = LONGEST_TEXT - MOST_TOKENS - 3
 _LEAST_LIKELY = -12.0
 _STEPS_BETWEEN_LOOKS = 4
 _LENGTH_ROUNDING = 64
+_NOISE_SHIFT = 37
 
 
 class Assignment(NamedTuple):
@@ -59,6 +63,8 @@ class Written(NamedTuple):
     steered_tokens: int
     log_prob: float
     bias: float
+    hazard: float
+    """The flaw head's, for the whole text."""
     score: float
     """What the attribute layer makes of the text."""
     traces: Traces
@@ -76,6 +82,7 @@ class _Drafts(Columns):
     fewest_words: Tensor
     totals: Tensor
     """[rows, 3]: steered tokens, log-probability and logit bias."""
+    hazard: Tensor
     sated: Tensor
     """Whether it has one of the crowd's favourite words."""
     writing: Tensor
@@ -85,7 +92,7 @@ class _Drafts(Columns):
 
 
 @dataclass
-class _Rows(Columns):
+class _State(Columns):
     texts: Texts
     constraints: Constraints
     bags: Bags
@@ -98,6 +105,11 @@ class _Extras(NamedTuple):
     bag: bool
     dials: bool
     trace: bool
+
+
+@dataclass
+class _Rows(_State):
+    rewinds: Rewinds[_State]
 
 
 @dataclass
@@ -119,6 +131,8 @@ class Batch[Owner]:
         lengths: Lengths,
         capacity: int,
         replayer: Replayer | None = None,
+        rewinding: Rewinding | None = None,
+        stock: StockPhrases | None = None,
         dials_by_pplm: bool = False,
     ) -> None:
         """`biases` [entries, tokens] are nats to add to each token for a row that names that
@@ -127,6 +141,7 @@ class Batch[Owner]:
         self._leanings, self._end, self._temperature = leanings, end, temperature
         self._lengths, self._capacity, self._replayer = lengths, capacity, replayer
         self._dials_by_pplm = dials_by_pplm
+        self._rewinding, self._stock = rewinding, stock
         self._rows: _Rows | None = None
         self._occupants: list[_Occupant[Owner]] = []
         self._waiting: list[tuple[Owner, Assignment]] = []
@@ -153,7 +168,8 @@ class Batch[Owner]:
         extras = _Extras(*map(any, zip(*(o.extras for o in self._occupants), strict=True)))
         if self._replayer:
             count = min(2 ** (count - 1).bit_length(), self._capacity)
-            length = min(length + -length % _LENGTH_ROUNDING, LONGEST_TEXT)
+            length += -length % _LENGTH_ROUNDING
+        length = min(length, LONGEST_TEXT)
         self._stepper.reach(length)
         write = partial(self._write_token, self._rows[:count], length, extras)
         for _ in range(steps):
@@ -167,14 +183,16 @@ class Batch[Owner]:
         waiting = sorted(self._waiting, key=lambda item: len(item[1].prompt.tokens))
         assignments = [assignment for _, assignment in waiting]
         first, self._waiting = len(self._occupants), []
-        rows = _Rows(
+        state = _State(
             self._stepper.read([a.prompt for a in assignments], first),
             Constraints.joined(
                 [a.constraints for a in assignments for _ in range(a.prompt.copies)]
             ),
             Bags.joined([bags for a in assignments for bags in [Bags.of(a.bag)] * a.prompt.copies]),
             _Drafts.joined([_blank_drafts(assignment) for assignment in assignments]),
-        ).to(self._stepper.device)
+        )
+        rewinds = Rewinds.of(state, len(state.drafts.count))
+        rows = _Rows(**vars(state), rewinds=rewinds).to(self._stepper.device)
         for owner, assignment in waiting:
             extras = _Extras(bool(assignment.bag), assignment.dials is not None, assignment.trace)
             occupant = partial(_Occupant, owner, len(assignment.prompt.tokens), extras)
@@ -185,8 +203,22 @@ class Batch[Owner]:
         self._rows[first : len(self._occupants)] = rows
 
     def _write_token(self, rows: _Rows, length: int, extras: _Extras) -> None:
+        choices, drafts = self._predict(rows, length, extras), rows.drafts
+        hazard = choices.hazard * (drafts.writing & (drafts.count > 0))
+        if not self._rewinding:
+            return self._extend(rows, choices, hazard, extras)
+        state = _State(rows.texts, rows.constraints, rows.bags, drafts)
+        at_pause = ~rows.constraints.may_pause | (drafts.count == 0)
+        goes_back = rows.rewinds.decide(state, hazard, at_pause, self._rewinding)
+        self._extend(rows, choices, hazard, extras)
+        state.copy_where(goes_back, rows.rewinds.saved)
+        other_draws = drafts.noise.roll(_NOISE_SHIFT, 1)
+        drafts.noise.copy_(torch.where(goes_back[:, None], other_draws, drafts.noise))
+        return None
+
+    def _extend(self, rows: _Rows, choices: Choices, hazard: Tensor, extras: _Extras) -> None:
         drafts, lengths = rows.drafts, self._lengths
-        choices = self._predict(rows, length, extras)
+        drafts.hazard += hazard
         moves = self._dictionary.moves(rows.constraints, choices.tokens)
         may_end = (
             rows.constraints.at_sentence_end
@@ -201,6 +233,8 @@ class Batch[Owner]:
         leaning = self._leanings[drafts.leanings[:, None], stage[:, None], choices.tokens]
         bias = torch.where(family < 0, family + voice.clamp(max=0), voice)
         bias += torch.where(family > AVOIDED, leaning, leaning.clamp(max=0))
+        if self._stock:  # an author's style is made of stock phrases, so it is left alone
+            bias -= self._stock.costs(rows.texts.last, choices.tokens) * (drafts.biases[:, 1:] == 0)
         chosen = self._draw(drafts, choices, allowed, bias - moves.cost)
         token = choices.tokens.gather(1, chosen)[:, 0]
 
@@ -274,6 +308,7 @@ def _blank_drafts(assignment: Assignment) -> _Drafts:
         leanings=torch.full([rows], assignment.leanings),
         fewest_words=torch.full([rows], assignment.fewest_words),
         totals=torch.zeros(rows, 3),
+        hazard=torch.zeros(rows),
         sated=torch.zeros(rows, dtype=torch.bool),
         writing=torch.ones(rows, dtype=torch.bool),
         complete=torch.zeros(rows, dtype=torch.bool),
@@ -283,12 +318,20 @@ def _blank_drafts(assignment: Assignment) -> _Drafts:
 
 
 def _results(drafts: _Drafts, texts: Texts) -> list[Written | None]:
-    columns = (drafts.complete, drafts.tokens, drafts.count, drafts.totals)
+    columns = (drafts.complete, drafts.tokens, drafts.count, drafts.totals, drafts.hazard)
     return [
-        Written(tokens[:count], round(steered), log_prob, bias, score, drafts.traces[row : row + 1])
+        Written(
+            tokens[:count],
+            round(steered),
+            log_prob,
+            bias,
+            hazard,
+            score,
+            drafts.traces[row : row + 1],
+        )
         if complete
         else None
-        for row, complete, tokens, count, (steered, log_prob, bias), score in zip(
+        for row, complete, tokens, count, (steered, log_prob, bias), hazard, score in zip(
             range(len(drafts.count)),
             *(column.tolist() for column in columns),
             (texts.score_sum[:, 0] / texts.scored).tolist(),

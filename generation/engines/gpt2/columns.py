@@ -18,6 +18,15 @@ class Columns:
         for name, column in vars(self).items():
             column[rows] = getattr(other, name)
 
+    def copy_where(self, rows: Tensor, other: Self) -> None:
+        """In place, for the rows that the mask marks, and with shapes that do not depend on it."""
+        for name, column in vars(self).items():
+            if isinstance(column, Columns):
+                column.copy_where(rows, getattr(other, name))
+            else:
+                mask = rows.view(-1, *[1] * (column.dim() - 1))
+                column.copy_(torch.where(mask, getattr(other, name), column))
+
     def to(self, device: torch.device) -> Self:
         return self._map(lambda column: column.to(device))
 

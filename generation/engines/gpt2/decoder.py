@@ -86,11 +86,25 @@ class Decoder:
         at: Positions,
         first: int = 0,
         traces: list[Trace] | None = None,
+        outputs: list[Tensor] | None = None,
     ) -> Tensor:
         """Runs one layer for each in `cache`, from `first` up, storing their keys and values."""
         for block, layer_cache in zip(self.blocks[first:], cache, strict=False):
             x = block(x, layer_cache, at, traces)
+            if outputs is not None:
+                outputs.append(x)
         return x
+
+    def read(self, tokens: Tensor) -> list[Tensor]:
+        """Every layer's output [rows, length, width] for whole texts, padded on the right."""
+        rows, length = tokens.shape
+        at = Positions(
+            torch.arange(length, device=self.device).expand(rows, -1), length, self.heads
+        )
+        scratch, outputs = self.new_cache(1, rows, length)[0], list[Tensor]()
+        x = self.place(self.embeddings[tokens], at)
+        self.run(x, [scratch] * len(self.blocks), at, outputs=outputs)
+        return outputs
 
     def backward(
         self, gradient: Tensor, traces: Sequence[Trace], at: Positions, to_input: bool = False

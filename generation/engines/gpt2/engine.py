@@ -2,13 +2,15 @@
 
 import math
 import random
+import re
 from collections import Counter, defaultdict
+from collections.abc import Hashable
 from functools import partial
 
 import torch
 from torch import Tensor
 
-from generation.artifacts.taste import Leanings, Taste
+from generation.artifacts.taste import Leanings
 from generation.dials.turning import hints
 from generation.engines.gpt2 import bag
 from generation.engines.gpt2.batch import Assignment, Batch, Lengths, Written
@@ -22,11 +24,17 @@ from generation.engines.gpt2.stepper import Prompt
 from generation.engines.protocol import Draft, Job
 from generation.errors import SommelierError
 from generation.text.mentions import mentions, missing_keywords, words_to_shun
+from generation.wine.cliches import SUPERLATIVE, WORD_COSTS, discouraged
 
 # They have no mood, so steering would skip them for a word that has: "fruit dominates nose".
 _ARTICLES = (" the", " a", " an")
 _FLUENCY_WEIGHT = 1.0
 _BIAS_WEIGHT = 3.0
+_HAZARD_WEIGHT = 8.0
+# A sound token has some hazard too. Without this allowance, the shortest draft would win.
+_HAZARD_ALLOWED_A_TOKEN = 0.006
+_POINTS_LOST_WITH_HYPE = 2.0
+_COOLER = 0.9  # where stock phrases have a cost, variety needs less from chance
 
 
 class Gpt2Engine:
@@ -40,6 +48,12 @@ class Gpt2Engine:
         self._dictionary = Dictionary(model.lexicon, tokens, device)
         self._starts_word = torch.zeros(tokens, dtype=torch.bool, device=device)
         self._pieces = self._learn(heads.vocabulary.tolist())
+        self._token_costs = {
+            pattern: heads.weight.new_tensor(
+                [cost * bool(p[:1] == " " and pattern.fullmatch(p[1:])) for p in self._pieces]
+            )
+            for pattern, cost in (WORD_COSTS if model.manifest.domain == "wine" else {}).items()
+        }
         self._style, rows = model.lexicon.style, min(rows, options.rows or rows)
         self._leanings = Slots(rows, (len(Leanings._fields), tokens), device)
         self.stepper = gpt2.stepper(self._starts_word, options.steering, rows)
@@ -49,10 +63,12 @@ class Gpt2Engine:
             gpt2.bias_table,
             self._leanings.table,
             gpt2.end,
-            options.temperature,
+            options.temperature * (_COOLER if gpt2.stock else 1),
             Lengths(1, 1) if self._style.headline else Lengths(),
             rows,
             replayer or (Replayer(CudaCapture()) if device.type == "cuda" else None),
+            options.rewinding if gpt2.flaw_head else None,
+            gpt2.stock,
             dials_by_pplm=options.dials == "pplm",
         )
         self._unfinished: Counter[Job] = Counter()
@@ -71,8 +87,7 @@ class Gpt2Engine:
         words = [self._spellings(k) for k in missing_keywords(resolved.opening, resolved.keywords)]
         biases = self.gpt2.biases.rows(resolved.family, resolved.author)
         prompt = self._prompt(job, self.gpt2.bias_table[biases[0]])
-        taste = job.taste.by_mood[resolved.sentiment]
-        leanings = self._leanings.hold(taste.key, lambda: self._tabulate(taste))
+        leanings = self._leanings.hold(self._leanings_key(job), lambda: self._tabulate(job))
         for model, _ in job.aims:
             self.stepper.token_scores.hold(model, partial(getattr, model, "token_scores"))
         fewest = 1 if self._style.headline else job.taste.fewest_words(self._style.fewest_words)
@@ -90,13 +105,29 @@ class Gpt2Engine:
         pieces = {word: self._learn(tokens) for word, tokens in spellings.items()}
         return DialBags.of(job.resolved, spellings, pieces, job.strength)
 
-    def _tabulate(self, taste: Taste) -> Tensor:
+    def _leanings_key(self, job: Job) -> Hashable:
+        return job.taste.by_mood[job.resolved.sentiment].key, self._discouraged(job)
+
+    def _discouraged(self, job: Job) -> tuple[re.Pattern[str], ...]:
+        if not self._token_costs:
+            return ()
+        return discouraged(job.resolved.score, job.resolved.keywords)
+
+    def _tabulate(self, job: Job) -> Tensor:
         """[stages, tokens]"""
+        taste = job.taste.by_mood[job.resolved.sentiment]
         table = torch.zeros_like(self._leanings.table[0])
         if taste.weights:
             leanings = table.new_tensor([*map(taste.leanings, self._pieces)])
             table[:, self.gpt2.heads.vocabulary] = leanings.T
+        for pattern in self._discouraged(job):
+            table[:, self.gpt2.heads.vocabulary] -= self._token_costs[pattern]
         return table
+
+    def _aim(self, job: Job) -> float:
+        score, mood = job.resolved.score, job.resolved.sentiment
+        is_muted = mood == "positive" and SUPERLATIVE in self._discouraged(job)
+        return job.taste.aim(score, mood) + _POINTS_LOST_WITH_HYPE * is_muted
 
     def _prompt(self, job: Job, family_bias: Tensor) -> Prompt:
         resolved, rng = job.resolved, random.Random(job.seed)
@@ -108,7 +139,7 @@ class Gpt2Engine:
             rng,
         )
         # A prompt takes a whole score, so an aim between two is met on average.
-        score = math.floor(job.taste.aim(resolved.score, resolved.sentiment) + rng.random())
+        score = math.floor(self._aim(job) + rng.random())
         keywords = (*resolved.keywords, *hints(resolved) * self._options.dials_in_header)
         asked = resolved.model_copy(update={"score": score, "keywords": keywords or hint})
         prompt = self.gpt2.prompt(asked, self._options.drafts)
@@ -122,7 +153,7 @@ class Gpt2Engine:
             self._unfinished[job] -= 1
             if not self._unfinished[job]:
                 del self._unfinished[job]
-                self._leanings.release(job.taste.by_mood[job.resolved.sentiment].key)
+                self._leanings.release(self._leanings_key(job))
                 for model, _ in job.aims:
                     self.stepper.token_scores.release(model)
                 finished[job] = self._drafts.pop(job, [])
@@ -130,13 +161,16 @@ class Gpt2Engine:
 
     def _draft(self, job: Job, written: Written) -> Draft:
         resolved = job.resolved
-        miss = abs(written.score - job.taste.aim(resolved.score, resolved.sentiment)) / self._spread
-        style = _FLUENCY_WEIGHT * written.log_prob + _BIAS_WEIGHT * written.bias
+        miss = abs(written.score - self._aim(job)) / self._spread
+        # The flaw head tells sense better than likelihood does, which also favours stock phrases.
+        fluency = 0.0 if self.gpt2.flaw_head else _FLUENCY_WEIGHT * written.log_prob
+        style = fluency + _BIAS_WEIGHT * written.bias
+        allowed = _HAZARD_ALLOWED_A_TOKEN * len(written.tokens) if self.gpt2.flaw_head else 0
         return Draft(
             text=(resolved.opening + self._tokenizer.decode(written.tokens)).lstrip(),
             tokens=len(self.gpt2.spell(resolved.opening)) + len(written.tokens),
             steered_tokens=written.steered_tokens,
-            merit=style / len(written.tokens) - miss,
+            merit=style / len(written.tokens) - miss - _HAZARD_WEIGHT * (written.hazard - allowed),
             off_mood=self._options.drafts > 1
             and miss > 1
             and self._scale.sentiment(written.score) != resolved.sentiment,

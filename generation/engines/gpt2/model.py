@@ -9,10 +9,12 @@ from generation.engines.gpt2.attribute import Heads
 from generation.engines.gpt2.base import end_token, fetch_base, load_tokenizer
 from generation.engines.gpt2.batch import LONGEST_PROMPT
 from generation.engines.gpt2.decoder import Decoder
+from generation.engines.gpt2.flaw_head import FlawHead
 from generation.engines.gpt2.header import header
 from generation.engines.gpt2.linear import kernel_name
 from generation.engines.gpt2.logit_biases import LogitBiases
 from generation.engines.gpt2.stepper import Prompt, Stepper
+from generation.engines.gpt2.stock import StockPhrases
 from generation.engines.gpt2.weights import Weights
 from generation.errors import SommelierError
 from generation.options import Options, Steering
@@ -34,12 +36,24 @@ class Gpt2:
             Weights(base, adapter if options.adapter else None, self.device, low_precision)
         )
         self.heads = Heads.load(folder.path, self.device)
+        reads_flaws = options.adapter and options.flaw_head  # it was fitted to the adapter's states
+        self.flaw_head = FlawHead.load(folder.path, self.device) if reads_flaws else None
+        self.stock = StockPhrases.load(folder.path, self.device) if reads_flaws else None
         self.biases = LogitBiases.load(folder.path)
         self.bias_table = self.biases.table(len(self.decoder.embeddings)).to(self.device)
 
     def stepper(self, starts_word: Tensor, steering: Steering | None, rows: int) -> Stepper:
         shortcuts = self.options.shortcuts
-        return Stepper(self.decoder, self.heads, self.end, starts_word, steering, shortcuts, rows)
+        return Stepper(
+            self.decoder,
+            self.heads,
+            self.end,
+            starts_word,
+            steering,
+            shortcuts,
+            rows,
+            self.flaw_head,
+        )
 
     def prompt(self, resolved: ResolvedRequest, copies: int) -> Prompt:
         text = header(

@@ -19,6 +19,7 @@ from generation.engines.gpt2.attribute import MOST_AIMS, Aim, Heads
 from generation.engines.gpt2.bag import without_repeats
 from generation.engines.gpt2.columns import Columns
 from generation.engines.gpt2.decoder import Decoder, Positions, Trace
+from generation.engines.gpt2.flaw_head import FlawHead, features
 from generation.engines.gpt2.linear import frozen_linear
 from generation.engines.gpt2.slots import Slots
 from generation.options import Shortcuts, Steering
@@ -81,6 +82,8 @@ class Choices:
     steerable: Tensor
     score: Tensor
     """[rows, attributes]: the scores for the last token."""
+    hazard: Tensor
+    """[rows]: the flaw head's, for the last token, or 0 where there is no head."""
 
 
 def advance(texts: Texts, choices: Choices, tokens: Tensor, moving: Tensor) -> None:
@@ -100,7 +103,9 @@ class Stepper:
         steering: Steering | None,
         shortcuts: Shortcuts,
         rows: int,
+        flaw_head: FlawHead | None = None,
     ) -> None:
+        self._flaw_head = flaw_head
         self.device, self.steering, self.shortcuts = decoder.device, steering, shortcuts
         self._decoder, self._heads, self._starts_word = decoder, heads, starts_word
         depth = self._depth = len(decoder.blocks)
@@ -211,9 +216,12 @@ class Stepper:
         layers = cache.unbind()
         at = Positions(texts.position[:, None], length, decoder.heads)
         below = decoder.place(decoder.embeddings[texts.last[:, None]], at)
-        below = decoder.run(below, layers[:first], at)
-        top = decoder.run(below, layers[first : self._depth], at, first)
-        hidden = decoder.final_norm(top)
+        outputs: list[Tensor] = []
+        below = decoder.run(below, layers[:first], at, outputs=outputs)
+        top = decoder.run(below, layers[first : self._depth], at, first, outputs=outputs)
+        hidden, hazard = decoder.final_norm(top), torch.zeros_like(texts.strength)
+        if self._flaw_head:
+            hazard = self._flaw_head.hazard(features(outputs))[:, 0]
 
         tokens, in_bag, barred = self._shortlist(top[:, 0], bag)
         if offered is not None:
@@ -222,7 +230,7 @@ class Stepper:
         plain = _log_probs(hidden, embeddings, barred)
         score = texts.attributes.scores(hidden)
         if not self.steering:
-            return Choices(tokens, plain, plain, torch.zeros_like(in_bag), score)
+            return Choices(tokens, plain, plain, torch.zeros_like(in_bag), score, hazard)
 
         cache[self._depth :].lerp_(cache[first : self._depth], self.shortcuts.fade)
         goal = pplm.Goal(texts.goal, in_bag, texts.attributes.spread)
@@ -234,9 +242,9 @@ class Stepper:
         hidden = decoder.final_norm(decoder.run(below, step.past, at, first))
         fused = pplm.fuse(_log_probs(hidden, embeddings, barred), plain, self.steering)
         if not self.shortcuts.word_starts_only:
-            return Choices(tokens, fused, plain, barred == 0, score)
+            return Choices(tokens, fused, plain, barred == 0, score, hazard)
         steerable = (in_bag | self._starts_word[tokens]) & (texts.strength > 0)[:, None]
-        return Choices(tokens, _only(steerable, fused, plain), plain, steerable, score)
+        return Choices(tokens, _only(steerable, fused, plain), plain, steerable, score, hazard)
 
     def _shortlist(self, top: Tensor, bag: Tensor | None) -> tuple[Tensor, Tensor, Tensor]:
         """The likeliest tokens, then the bag's, which may be outside the corpus's vocabulary;

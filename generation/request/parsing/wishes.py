@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from generation.request.parsing.clauses import Wishes, take_clauses
+from generation.request.parsing.everyday import take_everyday
 from generation.request.parsing.food import asks_for_pairing, take_dish
 from generation.request.parsing.keywords import read_keywords
 from generation.request.parsing.labels import Label, is_label, take_label
@@ -57,7 +58,11 @@ def read_wishes(text: str, vocabulary: Vocabulary, wants_note: bool) -> dict[str
     has_cue = is_pairing or any(term.kind in SMALL_WORDS for term in terms)
     is_clear = bool(dish and has_cue) or _is_clear(label)
     check_topic(terms, vocabulary, is_clear)
-    fields = read_parts(terms, vocabulary) | read_words(terms, wishes)
+    fields = read_parts(terms, vocabulary)
+    is_open = "points" not in fields and fields.get("sentiment") != "negative"
+    if vocabulary.is_wine and is_open and not dish and take_everyday(terms):
+        fields["everyday"] = True
+    fields |= read_words(terms, wishes)
     clues = replace(
         clues_in(terms, vocabulary),
         producer=label.producer,

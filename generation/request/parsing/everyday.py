@@ -1,0 +1,33 @@
+"""Reads `cheap`, `everyday` or a low price as asking for a warm, modest note."""
+
+import re
+
+from generation.request.parsing.terms import TAKEN, Term, spelt
+
+_WORDS = frozenset(
+    (
+        *("cheap", "everyday", "budget", "bargain", "inexpensive", "affordable", "value"),
+        *("supermarket", "weeknight", "box", "boxed"),
+    )
+)
+_PRICE = re.compile(
+    r"(?!over|at least|more than)\D*?(?:[$£€] ?(?P<after>[\d.,]+(?:-[$£€]?\d+)?)"
+    r"|(?P<before>[\d.,]+|five|six|seven|eight|nine|ten|twelve|fifteen|twenty)[- ]?"
+    r"(?:[$£€]|dollars?|bucks?|euros?|pounds?|quid|usd|eur|gbp))",
+    re.IGNORECASE,
+)
+_DEAREST = 20
+
+
+def take_everyday(terms: list[Term]) -> bool:
+    found = [n for n, term in enumerate(terms) if term.kind == "aside" and _is_modest(term)]
+    for index in found:
+        terms[index] = TAKEN
+    return bool(found)
+
+
+def _is_modest(term: Term) -> bool:
+    if not (price := _PRICE.fullmatch(spelt([term]))):
+        return term.key in _WORDS
+    amount = re.sub(r"[.,]\d\d?(?!\d)|[.,]", "", price["after"] or price["before"])
+    return all(int(number) <= _DEAREST for number in re.findall(r"\d+", amount))

@@ -1,0 +1,113 @@
+"""What rules can catch in a tasting note: hype, opposites, repeats and invented facts."""
+
+import re
+from collections.abc import Sequence
+
+from generation.text.negation import affirmed
+from generation.text.words import FUNCTION_WORDS, sentences, words
+
+
+def _any_of(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{pattern})\b", re.IGNORECASE)
+
+
+ESTATE_FACT = _any_of(
+    r"organic(?:ally)?|biodynamic(?:ally)?|sustainabl[ey]|old[- ]vines?|vines|vineyards?"
+    r"|estates?|winer(?:y|ies)|winemak(?:ers?|ing)|vintners?|producers?|growers?|owne(?:rs?|d)"
+    r"|family|propert(?:y|ies)|parcels?|plots?|sites?|slopes?|hillsides?|altitude|elevation|soils"
+    r"|planted|grown|farmed|harvested|sourced|hand-picked|clones?|cru|crus|import(?:ed|er)"
+    r"|(?:co-?)?fermented (?:in|with)|(?:barrel|tank|steel|co)-fermented|vinified|unfiltered"
+    r"|stainless|concrete|whole[- ]cluster|native yeasts?|wild yeasts?|malolactic"
+    r"|(?:aged|aging|matured|time|months|years?) (?:in|on) (?:\w+ ){0,2}(?:oak|barrels?|barriques?"
+    r"|casks?|wood|tanks?|lees)|aged for|percent|equal (?:parts|amounts)|cases|production"
+    r"|(?:two|three|four|five|six|seven|eight|nine|ten) (?:\w+ )?(?:grapes|varieties)"
+    r"|named (?:after|for)|flagship|label|famous|famed|renowned|legendary|historic"
+)
+SUPERLATIVE = _any_of(
+    r"(?:stunning|gorgeous|beautiful|superb|wonderful|exceptional|impressive|magnificent|fabulous"
+    r"|fantastic|tremendous|extraordinar[yi]|outstanding|amazing|exquisite|spectacular|remarkabl[ey]"
+    r"|incredibl[ey]|sensational|terrific|breathtaking|dazzling|glorious|sublime|impeccabl[ey]"
+    r"|flawless|perfect|immense|enormous|astonishing|phenomenal|marvelous|excellent)(?:ly)?"
+    r"|stunner|blockbuster|powerhouse|masterpiece|knockout|greatest|finest|great|superlative"
+)
+WORD_COSTS = {ESTATE_FACT: 6.0, SUPERLATIVE: 3.0}
+"""Nats to take off such a word as it is drawn. GPT-2 gushes more than critics do."""
+_POINTS_THAT_EARN_HYPE = 96
+
+_TANNINS = r"(?:,? \w+)? tannins"
+_OPPOSITES = [
+    (_any_of(one), _any_of(other))
+    for one, other in (
+        (
+            r"light[- ](?:bodied|weight|style|wine|in body)|lightweight|thin|watery|diluted?|lean"
+            r"|light and|and light|a light,",
+            r"full[- ]bodied|full in body|powerful|powerhouse|dense|thick|heavy|massive"
+            r"|concentrated|opulent|weighty|a big",
+        ),
+        (r"medium[- ](?:bodied|weight)", r"(?:full|light)[- ]bodied|powerhouse|massive"),
+        (
+            r"(?:drink|enjoy)(?: it| this)? (?:now|up|soon|immediately)"
+            r"(?![ -]?(?:through|to|or|and|until))|ready to drink|ready now",
+            r"needs? (?:\w+ ){0,3}(?:time|years?|aging|age)|(?:still|too|very) young|will age"
+            r"|give it (?:\w+ ){0,3}(?:time|years?)|cellar (?:it|this|for)|age (?:it|this) for",
+        ),
+        (
+            rf"(?:soft|silky|smooth|gentle|supple|velvety){_TANNINS}",
+            rf"(?:hard|harsh|rough|aggressive|tough|rugged){_TANNINS}",
+        ),
+        (
+            r"bone[- ]dry|dry (?:wine|white|red|style)|(?:is|it's) dry",
+            r"off-dry|sugary|cloying|residual sugar|sweet (?:wine|style)|(?:is|it's|too) sweet",
+        ),
+        (r"(?:long|lingering|lasting) finish|lingers?", r"short|fleeting|abrupt(?:ly)?"),
+        (r"simple|basic|one-dimensional|bland|dull", r"complex|layered|vibrant|exciting"),
+        (r"flabby|flat|low acidity|low in acid(?:ity)?", r"crisp|racy|zesty|lively|brisk|bracing"),
+    )
+]
+_SAID_ONCE = [
+    _any_of(r"finish(?:es|ing)?|aftertaste|the close"),
+    _any_of(r"drink|enjoy (?:it |this )?(?:now|soon)|cellar|ready to"),
+    _any_of(r"pair(?:s|ed|ing)?|serve|accompany"),
+]
+_OFTEN_REPEATED = frozenset(
+    ("wine", "frui", "flav", "blac", "red", "whit", "dark", "gree", "drie", "yell", "well", "note")
+)
+_TOO_NEAR = 4
+
+
+def discouraged(score: int, keywords: Sequence[str]) -> tuple[re.Pattern[str], ...]:
+    """Which of `WORD_COSTS` apply to a request."""
+    patterns = [ESTATE_FACT] if score >= _POINTS_THAT_EARN_HYPE else WORD_COSTS
+    return tuple(pattern for pattern in patterns if not any(map(pattern.search, keywords)))
+
+
+def invented_fact(text: str, given: str) -> str | None:
+    """Something about the estate or the winemaking that is not among the `given` words."""
+    known = {word[:5] for word in words(given)}
+    claims = (found[0] for found in ESTATE_FACT.finditer(text))
+    return next((claim for claim in claims if not {w[:5] for w in words(claim)} <= known), None)
+
+
+def opposites(text: str) -> tuple[str, str] | None:
+    """Two things that it says, of which only one can be true."""
+    for pair in _OPPOSITES:
+        one, other = (affirmed(pattern, text) for pattern in pair)
+        if one and other:
+            return one[0], other[0]
+    return None
+
+
+def repeated(text: str) -> str | None:
+    """A word that comes back in any form, or a topic that two sentences take up."""
+    last: dict[str, int] = {}
+    for place, word in enumerate(words(text)):
+        if word in FUNCTION_WORDS:
+            continue
+        stem = re.sub(r"(?<=\w{3})(?:ness|ity|ing|ed|ly|es|[eys])$", "", word)[:6]
+        if stem in last and (word[:4] not in _OFTEN_REPEATED or place - last[stem] < _TOO_NEAR):
+            return word
+        last[stem] = place
+    for topic in _SAID_ONCE:
+        if len(found := list(filter(None, map(topic.search, sentences(text))))) > 1:
+            return found[1][0]
+    return None
