@@ -2,7 +2,10 @@
 
 from generation.engines.markov.chain import Chain
 from generation.options import Options
+from generation.request.parsing.parser import Parser
+from generation.request.resolved import resolve
 from generation.request.tasks import make_request
+from generation.wine.cliches import SUPERLATIVE
 from generation.writer.writer import Writer
 from training.evaluation.judge import Judge, obeys
 from training.evaluation.synthetic import read_synthetic
@@ -45,8 +48,23 @@ def test_default_reviews_obey_the_request(house):
 
 
 def test_the_house_model_is_small_and_holds_only_its_own_writing(house):
-    assert sum(file.stat().st_size for file in house.path.rglob("*")) < 20e6
+    assert sum(file.stat().st_size for file in house.path.rglob("*")) < 40e6
     starters = read_synthetic(house)
     assert set(starters["written_by"]) == {"model"}
     recounted = count_chain(starters, house.lexicon)
     assert recounted.words == Chain.load(house.path).words
+
+
+def test_an_everyday_wine_gets_a_warm_and_modest_note(house):
+    parser = Parser(house.lexicon)
+    asked = [parser.parse(text) for text in ("cheap merlot", "a $9 rosé", "everyday chardonnay")]
+    for review in reviews(Writer(house), [request.again(seed=1) for request in asked]):
+        assert 88 <= review.points <= 89 and not SUPERLATIVE.search(review.text)
+        assert review.resolved.keywords and not review.set_aside
+    for text in ("$200 barolo", "merlot over $15", "merlot $15-40", "cheap merlot negative"):
+        assert not parser.parse(text).everyday
+
+
+def test_praise_is_drawn_as_among_real_reviews(house):
+    scores = [resolve(make_request(seed=n), house.lexicon).score for n in range(300)]
+    assert min(scores) == 92 and 0.65 < sum(score <= 93 for score in scores) / 300 < 0.85

@@ -13,7 +13,9 @@ from generation.engines.critic.critic import Critic
 from generation.errors import SommelierError
 from generation.request.tasks import make_request
 from generation.text.words import fold, words
+from generation.wine.cliches import ESTATE_FACT
 from generation.writer.writer import Writer
+from training.evaluation.judge import Judge, obeys
 
 GLOWING = (
     "Gorgeous and complex, this has layers of cassis, graphite and violet over polished tannins. "
@@ -42,6 +44,46 @@ def test_the_critic_scores_and_says_why(critic):
     assert "gorgeous" in good.helped and "sour" in bad.hurt
     assert [v.is_tasting_note for v in (good, bad, other)] == [True, True, False]
     assert "not a tasting note" in str(other)
+
+
+def said_of(writer, text):
+    return pour(writer, 1, task="score", opening=text)[0].text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Corked. Smells of wet cardboard. Undrinkable.",
+        "Mouldy and flat.",
+        f"{GLOWING} Sadly, this bottle was corked.",
+    ],
+)
+def test_a_ruined_wine_is_faulty(writer, text):
+    assert re.match(r"80.0 points: Faulty. Against it: (corked|mouldy)", said_of(writer, text))
+
+
+def test_a_fault_that_is_denied_or_not_a_wines_is_none(writer):
+    assert said_of(writer, f"{GLOWING} There is no hint of cork taint.").startswith("9")
+    assert "not a tasting note" in said_of(writer, "The printer is faulty, so we met on Tuesday.")
+
+
+@pytest.mark.parametrize(
+    ("praise", "denial"),
+    [
+        ("Complex, elegant.", "Not complex, not elegant."),
+        ("The cherry fruit has depth and charm.", "The cherry fruit lacks depth and charm."),
+        ("This red is rich and delicious.", "This red isn't rich or delicious."),
+    ],
+)
+def test_denied_praise_counts_against(critic, praise, denial):
+    liked, disliked = critic.judge([praise, denial])
+    assert disliked.points < min(85, liked.points - 3)
+    assert set(disliked.helped).isdisjoint(words(praise)[-1:]) and disliked.hurt
+
+
+def test_denied_blame_is_not_held_against(critic):
+    clean, rough = critic.judge([f"Ripe cherry, {w} harsh or bitter." for w in ("never", "often")])
+    assert clean.points > rough.points + 1 and "harsh" not in clean.hurt
 
 
 def test_a_band_is_that_of_the_rounded_points(critic):
@@ -93,9 +135,29 @@ def test_half_a_review_is_finished_in_keeping(writer):
     ]
 
 
-def test_an_untrained_engine_names_its_command(writer):
+def test_an_untrained_engine_names_its_command(tiny_writer):
     with pytest.raises(SommelierError, match="sommelier train --engine seq2seq"):
-        pour(writer, 1, engine="seq2seq")
+        pour(tiny_writer, 1, engine="seq2seq")
+
+
+@pytest.mark.parametrize("engine", ["lstm", "seq2seq"])
+def test_the_character_networks_obey_the_mood(writer, house, engine):
+    judge, obeyed = Judge.load(house.path), []
+    for mood in ("positive", "negative"):
+        texts = [review.text for review in pour(writer, 5, engine=engine, sentiment=mood)]
+        obeyed += list(obeys(judge.scores(texts), mood, house.lexicon.scale))
+    assert sum(obeyed) >= 8
+
+
+def test_markov_closes_the_bracket_that_an_opening_left_open(writer):
+    for review in pour(writer, 5, engine="markov", opening="Dark (almost"):
+        assert re.fullmatch(r"Dark \(almost[^()]+\)\.[^()]*", review.text)
+
+
+def test_no_note_invents_a_fact_about_the_estate(writer):
+    assert not any(ESTATE_FACT.search(r.text) for r in pour(writer, 150, engine="markov"))
+    (asked_for,) = pour(writer, 1, engine="markov", keywords=("old vines",))
+    assert "old vines" in asked_for.text.lower()
 
 
 def test_poems_keep_their_form(writer):
