@@ -57,7 +57,9 @@ def test_the_house_model_is_small_and_holds_only_its_own_writing(house):
 
 def test_an_everyday_wine_gets_a_warm_and_modest_note(house):
     parser = Parser(house.lexicon)
-    asked = [parser.parse(text) for text in ("cheap merlot", "a $9 rosé", "everyday chardonnay")]
+    asked = [
+        parser.parse(text) for text in ("cheap merlot", "rosé under $20", "everyday chardonnay")
+    ]
     for review in reviews(Writer(house), [request.again(seed=1) for request in asked]):
         assert 88 <= review.points <= 89 and not SUPERLATIVE.search(review.text)
         assert review.resolved.keywords and not review.set_aside

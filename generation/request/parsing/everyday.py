@@ -11,12 +11,12 @@ _WORDS = frozenset(
     )
 )
 _PRICE = re.compile(
-    r"(?!over|at least|more than)\D*?(?:[$£€] ?(?P<after>[\d.,]+(?:-[$£€]?\d+)?)"
-    r"|(?P<before>[\d.,]+|five|six|seven|eight|nine|ten|twelve|fifteen|twenty)[- ]?"
+    r"(?!over|at least|more than)(?P<bound>\D*?)(?:[$£€] ?(?P<after>[\d.,]+(?:-[$£€]?\d+)?)"
+    r"|(?P<before>[\d.,]+|five|six|seven|eight|nine|ten|twelve|fifteen)[- ]?"
     r"(?:[$£€]|dollars?|bucks?|euros?|pounds?|quid|usd|eur|gbp))",
     re.IGNORECASE,
 )
-_DEAREST = 20
+_NOT_CHEAP = 20
 
 
 def take_everyday(terms: list[Term]) -> bool:
@@ -30,4 +30,5 @@ def _is_modest(term: Term) -> bool:
     if not (price := _PRICE.fullmatch(spelt([term]))):
         return term.key in _WORDS
     amount = re.sub(r"[.,]\d\d?(?!\d)|[.,]", "", price["after"] or price["before"])
-    return all(int(number) <= _DEAREST for number in re.findall(r"\d+", amount))
+    most = _NOT_CHEAP if price["bound"].strip() else _NOT_CHEAP - 1  # as in `under $20`
+    return all(int(number) <= most for number in re.findall(r"\d+", amount))
