@@ -10,6 +10,7 @@ import typer
 
 from benchmarks.decoding import decoding
 from benchmarks.finetuning import finetuning
+from benchmarks.kernels import kernels
 from benchmarks.markov import markov
 from benchmarks.precision import precision
 from benchmarks.timing import Table
@@ -24,7 +25,7 @@ from training.evaluation.synthetic import read_synthetic
 
 def main(
     parts: Annotated[
-        list[str] | None, typer.Argument(help="decoding, precision, finetuning, markov")
+        list[str] | None, typer.Argument(help="decoding, kernels, precision, finetuning, markov")
     ] = None,
     corpus: Annotated[Path | None, typer.Option(help="Default: the starter reviews.")] = None,
     runs: Annotated[int, typer.Option(min=1)] = 7,
@@ -35,6 +36,7 @@ def main(
     rows = rows.assign(family=families(rows, WINE, model.lexicon)) if corpus else rows
     tables: dict[str, Callable[[], Table]] = {
         "decoding": lambda: decoding(model, runs, reference_runs),
+        "kernels": lambda: kernels(runs),
         "precision": lambda: precision(model, rows),
         "finetuning": lambda: finetuning(model, rows),
         "markov": lambda: markov(model, rows),
