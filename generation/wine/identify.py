@@ -171,7 +171,8 @@ def _candidates(clues: Clues) -> Iterator[Made]:
                 wines[:_APT_AMONG], key=lambda w: -aptness(w.variety, clues.keywords)
             )
         yield from wines
-        if clues.family and (sole := tables().places[name].sole_grape):
+        place = _place(name)  # a path may pass through one that has no entry of its own
+        if clues.family and place and (sole := place.sole_grape):
             yield Made(sole, clues.family, name)
 
 
@@ -211,7 +212,7 @@ def _families_seen(place: Place) -> set[str]:
 
 
 def _grapes_seen(name: str) -> list[str]:
-    sole = tables().places[name].sole_grape
+    sole = place.sole_grape if (place := _place(name)) else None
     return [sole or "", *(grape for made in wines_of(name) for grape in grapes_of(made.variety))]
 
 

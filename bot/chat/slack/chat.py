@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import AsyncExitStack
 from dataclasses import replace
 from typing import Any
+from weakref import WeakValueDictionary
 
 from slack_bolt.adapter.socket_mode.async_handler import AsyncSocketModeHandler
 from slack_bolt.async_app import AsyncApp
@@ -44,6 +45,7 @@ class SlackChat:
 
     def __init__(self, settings: Settings, router: Router, bot: Services) -> None:
         check_secrets(settings)
+        self._posting = WeakValueDictionary[str, asyncio.Lock]()
         self._settings, self._database = settings, bot.database
         self._api, self._open = SlackApi(settings), AsyncExitStack()
         client_id = settings.slack_client_id if settings.slack_client_secret else None
@@ -105,6 +107,11 @@ class SlackChat:
 
     async def hold_place(self, to: Destination, reply: Reply) -> Post | None:
         """None where we may not post: a DM, or a private or read-only channel."""
+        # One at a time, or a flight's later takes would pass the first while it joins the channel.
+        async with self._posting.setdefault(to.channel, asyncio.Lock()):
+            return await self._post(to, reply)
+
+    async def _post(self, to: Destination, reply: Reply) -> Post | None:
         message = {"channel": to.channel, **render(reply)}
         try:
             try:

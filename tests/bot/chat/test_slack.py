@@ -167,7 +167,9 @@ async def test_a_reply_that_may_have_arrived_is_repeated_only_in_private(live):
 
 async def test_a_flight_is_three_takes_on_one_wine(live):
     await live.slack.command("Flight of markov", "CFLIGHT")
-    takes = [await live.slack.review_in("CFLIGHT", n) for n in range(3)]
+    await live.slack.review_in("CFLIGHT", 2)
+    takes = live.slack.messages["CFLIGHT"]
+    assert all(f"Take {n}" in str(take["blocks"]) for n, take in enumerate(takes, start=1))
     assert len({title(take) for take in takes}) == 1
     assert len({take["text"] for take in takes}) == 3
     await live.slack.react(takes[1], "+1", "UANNE")

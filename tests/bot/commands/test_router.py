@@ -39,6 +39,7 @@ def impatient(monkeypatch):
 
 async def test_what_changes_the_model_is_for_admins_alone(tmp_path):
     names = {"retrain", "status", "cancel", "models", "rollback", "agree", "decline"}
+    names |= {"palate-agree", "palate-decline"}
     assert {action.name for action in ADMINS} == names
     async with room_in(tmp_path) as room:
         for action in ADMINS:
@@ -67,7 +68,8 @@ async def test_every_example_in_help_is_understood(tmp_path):
         (said,) = await room.say("help")
         lines = [line for line in said.splitlines() if line.startswith("/sommelier ")]
         assert len(lines) > 10
-        for line in lines[:-3]:  # the last three answer in private
+        private = ("top", "stats", "palate", "dial", "forget-me")
+        for line in (line for line in lines if line.split()[1] not in private):
             assert (
                 await room.say(line.removeprefix("/sommelier ").split("   ")[0], wait=False) == []
             )
