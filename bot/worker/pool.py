@@ -1,5 +1,6 @@
 """The one thread that runs models, so that the worker's event loop stays free to answer."""
 
+import gc
 import logging
 import os
 import queue
@@ -87,7 +88,10 @@ class WriterPool:
     def _drop_replaced(self) -> None:
         """Each holds a copy of GPT-2, so one that has been replaced goes once it is idle."""
         latest = self._latest.values()
-        self._writers = {v: w for v, w in self._writers.items() if w.busy or v in latest}
+        kept = {v: w for v, w in self._writers.items() if w.busy or v in latest}
+        if len(kept) < len(self._writers):
+            self._writers = kept
+            gc.collect()  # a model's caches refer back to it, so it would linger
 
     def _note_runtime(self, writer: Writer) -> None:
         if writer.runtime not in (None, self._logged_runtime):

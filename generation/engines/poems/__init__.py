@@ -8,5 +8,5 @@ SPEC = EngineSpec(
     loader=f"{__name__}.engine:load",
     tasks=("haiku", "couplet"),
     follows=("author", "origin"),
-    rounds=5,
+    rounds=12,
 )

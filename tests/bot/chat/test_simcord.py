@@ -63,4 +63,4 @@ async def test_flight_help_and_autocomplete(home):
         ]
         assert standing(home) == [(0, 0)] * 3
         choices = await sim.anne.autocomplete(sim.channel, "sommelier", "wine", "neb")
-        assert [choice["value"] for choice in choices] == ["neb", "Nebbiolo"]
+        assert [choice["value"] for choice in choices] == ["neb", "Nebbiolo", "Nebla"]
