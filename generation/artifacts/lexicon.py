@@ -1,4 +1,4 @@
-"""A model's menu, plus the words it knows and the rule that tells a name from a word."""
+"""A model's catalogue, plus the words it knows and the rule that tells a name from a word."""
 
 import re
 from collections.abc import Iterable, Iterator

@@ -40,7 +40,7 @@ class LogitBiases:
         save_file({_TOKENS: self.tokens.int(), **halved}, folder / _FILE)
 
     def table(self, tokens: int) -> Tensor:
-        """Nats to add to each token, by `rows`. The first row is no accent at all."""
+        """Nats to add to each token, by `rows`. The first row is no bias at all."""
         table = torch.zeros(1 + len(self.log_ratios), tokens)
         for row, (name, ratios) in enumerate(self.log_ratios.items(), start=1):
             avoided = _FAMILY_WEIGHT * (ratios.float() - _UNUSUAL).clamp(max=0)
