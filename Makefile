@@ -6,8 +6,9 @@ BIN := .venv/bin
 run: install
 	@$(BIN)/sommelier run
 
+# Tests start the program hundreds of times, so its bytecode must be kept.
 test: install
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+	OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check
