@@ -5,11 +5,8 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import Any
 
-from alembic import command
-from alembic.config import Config
-from alembic.util import CommandError
 from filelock import FileLock
-from sqlalchemy import URL, Connection, Table, event, make_url, text
+from sqlalchemy import URL, Connection, Table, event, inspect, make_url, text
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, SQLAlchemyError
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, create_async_engine
@@ -19,6 +16,7 @@ from bot.store.failures import damaged, explain
 from bot.store.files import bring_home
 from bot.store.ownership import own_the_queue
 from generation.errors import SommelierError
+from migrations import latest_revision
 
 
 @asynccontextmanager
@@ -28,12 +26,10 @@ async def open_database(settings: Settings, as_bot: bool = False) -> AsyncIterat
         engine = await stack.enter_async_context(open_unmigrated(settings))
         if as_bot:
             stack.enter_context(own_the_queue(engine, settings.home))
-        try:
-            with FileLock(settings.home / "migration.lock"):
-                async with engine.begin() as connection:
+        with FileLock(settings.home / "migration.lock"):
+            async with engine.begin() as connection:
+                if not await connection.run_sync(_is_up_to_date):
                     await connection.run_sync(_migrate)
-        except CommandError as error:
-            raise SommelierError(f"A newer Sommelier wrote this database. {error}") from None
         if is_sqlite(engine):
             await engine.dispose()  # that connection has foreign keys off
         yield engine
@@ -110,7 +106,17 @@ def _configure_sqlite(connection: Any, _record: object) -> None:
     cursor.close()
 
 
+def _is_up_to_date(connection: Connection) -> bool:
+    return inspect(connection).has_table("alembic_version") and (
+        connection.scalar(text("SELECT version_num FROM alembic_version")) == latest_revision()
+    )
+
+
 def _migrate(connection: Connection) -> None:
+    from alembic import command
+    from alembic.config import Config
+    from alembic.util import CommandError
+
     # sqlite3 begins no transaction for schema changes, and a kill would leave half of them.
     # Foreign keys go off first, or rebuilding a table would delete the rows that point to it.
     if is_sqlite(connection):
@@ -118,7 +124,10 @@ def _migrate(connection: Connection) -> None:
         connection.exec_driver_sql("BEGIN")
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", "migrations:.")
-    command.upgrade(config, "head")
+    try:
+        command.upgrade(config, "head")
+    except CommandError as error:
+        raise SommelierError(f"A newer Sommelier wrote this database. {error}") from None
 
 
 async def flush_log(database: AsyncEngine) -> None:

@@ -47,7 +47,7 @@ def json_lines(done):
 
 
 def query(home, sql, *values):
-    with closing(sqlite3.connect(home / "sommelier.db")) as database:
+    with closing(sqlite3.connect(home / "sommelier.db", autocommit=True)) as database:
         database.row_factory = sqlite3.Row
         return [dict(row) for row in database.execute(sql, values)]
 
