@@ -113,9 +113,9 @@ async def _worker(settings: Settings) -> AsyncIterator[Finding]:
         runtime = await worker.runtime()
     if review.notice:
         remedy = "The worker needs to reach huggingface.co once, and 1.2 GB of memory."
-        yield Finding(f"{model} cannot load GPT-2: {runtime.partition('. ')[2]}", remedy)
+        yield Finding(f"{model} cannot load GPT-2: {runtime.failure or runtime.summary}", remedy)
     else:
-        yield Finding(f"{model} wrote a review in {review.seconds:.1f} s. {runtime}")
+        yield Finding(f"{model} wrote a review in {review.seconds:.1f} s. {runtime.summary}")
 
 
 async def _slack(settings: Settings) -> AsyncIterator[Finding]:

@@ -79,6 +79,7 @@ class Api:
                     "stalled_seconds": self._pool.stalled_seconds,
                     "taken": {**self._pool.taken},
                     "runtime": self._pool.runtime,
+                    "gpt2_failure": self._pool.gpt2_failure,
                 }
                 return json.dumps(state | {"host": socket.gethostname(), "process": os.getpid()})
             case ["GET", "runs", name]:

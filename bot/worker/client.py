@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from contextlib import nullcontext
-from typing import Any
+from typing import Any, NamedTuple
 
 import aiohttp
 from pydantic import TypeAdapter
@@ -28,6 +28,13 @@ log = logging.getLogger(__name__)
 _LISTING = TypeAdapter[Listing](Listing)
 _TRIES, _BACK_OFF = 6, wait_exponential(0.1, exp_base=4, max=10)
 _TRIES_IN_COMPANY = 2
+
+
+class Runtime(NamedTuple):
+    summary: str
+    """How GPT-2 runs there, or why it does not."""
+    failure: str | None
+    """The reason alone, if it does not."""
 
 
 class WorkerClient:
@@ -77,9 +84,9 @@ class WorkerClient:
         except TimeoutError, aiohttp.ClientError:
             return False
 
-    async def runtime(self) -> str:
-        """How GPT-2 runs there, or why it does not."""
-        return str((await self._call("GET", "/health")).get("runtime") or "")
+    async def runtime(self) -> Runtime:
+        health = await self._call("GET", "/health")
+        return Runtime(health.get("runtime") or "", health.get("gpt2_failure"))
 
     async def write(self, model: str, request: Request) -> Result:
         body = request.model_dump()

@@ -3,12 +3,11 @@
 import logging
 import pkgutil
 import time
-from collections import Counter
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from generation.artifacts.folder import ModelFolder
-from generation.engines.markov.chain import Chain, Group
+from generation.engines.markov.chain import Chain
 from generation.engines.markov.naive_bayes import NaiveBayes
 from generation.engines.protocol import Answerer, Engine, Unavailable
 from generation.engines.spec import EngineSpec
@@ -29,9 +28,10 @@ class LoadedModel:
         self.model, self.options = model, options
         self.runtime: str | None = None
         """How GPT-2 runs, or why it does not. None until it is first needed."""
+        self.gpt2_failure: str | None = None
+        """Why it does not, on its own."""
         self._gpt2: Gpt2 | None = None
         self._next_gpt2_attempt = 0.0
-        self.word_counts = lru_cache(maxsize=32)(self._word_counts)
 
     def engine(self, spec: EngineSpec) -> Engine | Answerer:
         engine: Engine | Answerer = pkgutil.resolve_name(spec.loader)(self, spec.name)
@@ -44,10 +44,6 @@ class LoadedModel:
     @cached_property
     def naive_bayes(self) -> NaiveBayes:
         return NaiveBayes(self.chain)
-
-    def _word_counts(self, group: Group) -> Counter[str]:
-        counts = zip(self.chain.words, self.chain.uses(group).tolist(), strict=True)
-        return Counter({word: int(count) for word, count in counts if count})
 
     @property
     def gpt2(self) -> Gpt2:
@@ -78,10 +74,11 @@ class LoadedModel:
             may_move = choice.device != devices.CPU and not devices.is_named()
             if may_move and devices.is_out_of_memory(error):
                 return self.move_gpt2_to_cpu()
-            self.runtime = f"GPT-2 could not be loaded. {error}"
+            self.gpt2_failure, self.runtime = str(error), f"GPT-2 could not be loaded. {error}"
             log.warning("%s", self.runtime)
             self._next_gpt2_attempt = time.monotonic() + _SECONDS_BEFORE_RELOAD
         else:
+            self.gpt2_failure = None
             why = f", since {choice.passed_over}" if choice.passed_over else "."
             self.runtime = f"GPT-2 runs on {choice.device}, in {self._gpt2.kernel}{why}"
 

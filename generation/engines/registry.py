@@ -3,7 +3,7 @@
 from generation.engines import chars, critic, facts, gpt2, markov, poems
 from generation.engines.spec import EngineSpec
 from generation.errors import SommelierError
-from generation.request.tasks import ProseRequest, Request
+from generation.request.tasks import InventionRequest, ProseRequest, Request
 
 ENGINES = {
     spec.name: spec
@@ -29,3 +29,8 @@ def engine_for(request: Request) -> EngineSpec:
     if name not in able:
         raise SommelierError(f"There is no {name} engine for that. Use {', '.join(able)}.")
     return able[name]
+
+
+def needs_torch(request: Request) -> bool:
+    """A small network invents a grape's name, whichever engine reviews it."""
+    return engine_for(request).needs_torch or isinstance(request, InventionRequest)

@@ -21,6 +21,7 @@ class EngineSpec:
     nicknames: tuple[str, ...] = ()
     follows: tuple[Wish, ...] = ()
     """The other wishes are set aside, and the reply says so."""
+    needs_torch: bool = True
     stand_in: str | None = None
     """The engine that answers while this one is `Unavailable`."""
     rounds: int = 1

@@ -20,7 +20,7 @@ def resolve_with_model(request: ProseRequest | PoemRequest, loaded: LoadedModel)
     resolved = _without_dials(request, loaded)
     if not request.dials:
         return resolved
-    counts = loaded.word_counts(Group(family=resolved.family, sentiment=resolved.sentiment))
+    counts = loaded.chain.word_counts(Group(family=resolved.family, sentiment=resolved.sentiment))
     return turned(resolved, request, counts.__getitem__)
 
 

@@ -1,6 +1,7 @@
 """Serves one model version: admit requests, step the engines, release the best drafts."""
 
 import random
+import sys
 import time
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -62,12 +63,17 @@ class Writer:
         self._loaded = LoadedModel(model, options or Options())
         self._picker, self._taste = Picker(model), Taste.load(model.path)
         self.checked = self._picker.checked
+        self._options = asdict(self._loaded.options)
         self._lanes: dict[str, _Lane] = {}
         self._answerers: dict[str, Answerer] = {}
 
     @property
     def runtime(self) -> str | None:
         return self._loaded.runtime
+
+    @property
+    def gpt2_failure(self) -> str | None:
+        return self._loaded.gpt2_failure
 
     @property
     def busy(self) -> bool:
@@ -177,7 +183,7 @@ class Writer:
             "engine": spec.name,
             "model": self.model.version,
             "seed": request.seed,
-            "options": asdict(self._loaded.options),
+            "options": dict(self._options),
             "seconds": round(time.perf_counter() - started, 4),
         }
         return result.model_copy(update=provenance)
@@ -185,7 +191,7 @@ class Writer:
 
 def _fail(error: Exception, *futures: Future[Result]) -> None:
     """Raises DeviceLost instead where no later request could succeed either."""
-    if isinstance(error, RuntimeError):  # as all of torch's are
+    if "generation.engines.devices" in sys.modules:  # or else no GPU is in use
         from generation.engines.devices import is_fatal
 
         if is_fatal(error):

@@ -3,5 +3,9 @@
 from generation.engines.spec import EngineSpec
 
 SPEC = EngineSpec(
-    name="facts", title="the wine tables", loader=f"{__name__}.engine:load", tasks=("fact",)
+    name="facts",
+    title="the wine tables",
+    loader=f"{__name__}.engine:load",
+    tasks=("fact",),
+    needs_torch=False,
 )

@@ -8,7 +8,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -120,24 +120,10 @@ class Dictionary:
         phrases = [*lexicon.phrases, *(FIRST_PERSON if lexicon.style.first_person else ())]
         anywhere, opening = [*ordinary, *phrases], [*map(str.capitalize, ordinary), *phrases]
         self._spellings = _spellings(anywhere, opening).to(device)
-        self._words = sorted(ordinary)
-        self.banned = lru_cache(maxsize=64)(self._banned)
+        self.banned = lru_cache(maxsize=64)(partial(_banned, sorted(ordinary)))
         self._pieces = torch.zeros(tokens, len(_Piece._fields), dtype=torch.long, device=device)
         self._nearness = torch.ones(_WORDS_REMEMBERED, device=device) * _REPEAT_COST
         self._nearness[-_NEAR:] *= 2
-
-    def _banned(self, shunned: frozenset[str]) -> list[int]:
-        """The hashes of the shunned words, and of each beginning that leads to no other word, so
-        that no row writes `tann` and finds itself at a dead end."""
-        words = (
-            {w for w in self._words if not shunned.isdisjoint(w.split("-"))} if shunned else set()
-        )
-        banned = set(words)
-        for begun in {word[:end] for word in words for end in range(1, len(word))}:
-            first, last = (bisect_left(self._words, text) for text in (begun, f"{begun}\uffff"))
-            if last - first <= len(words) and words.issuperset(self._words[first:last]):
-                banned.add(begun)
-        return [_hash(form) for text in banned for form in (text, _OPENING + text.capitalize())]
 
     def learn(self, pieces: Mapping[int, str]) -> None:
         """A token that it has not learned is never allowed."""
@@ -208,6 +194,18 @@ def _describe(piece: str) -> _Piece:
         stop=piece in _STOPS,
         joiner=piece == "—",
     )
+
+
+def _banned(ordinary: list[str], shunned: frozenset[str]) -> list[int]:
+    """The hashes of the shunned words, and of each beginning that leads to no other word, so
+    that no row writes `tann` and finds itself at a dead end."""
+    words = {w for w in ordinary if not shunned.isdisjoint(w.split("-"))} if shunned else set()
+    banned = set(words)
+    for begun in {word[:end] for word in words for end in range(1, len(word))}:
+        first, last = (bisect_left(ordinary, text) for text in (begun, f"{begun}\uffff"))
+        if last - first <= len(words) and words.issuperset(ordinary[first:last]):
+            banned.add(begun)
+    return [_hash(form) for text in banned for form in (text, _OPENING + text.capitalize())]
 
 
 def _spellings(

@@ -6,6 +6,7 @@ SPEC = EngineSpec(
     name="markov",
     title="the Markov sommelier",
     loader=f"{__name__}.engine:load",
+    needs_torch=False,
     rounds=40,
     taste_weight=0.4,
     files="markov.*",

@@ -19,6 +19,9 @@ from generation.artifacts.catalogue import Sentiment
 HIGHEST_ORDER = 3
 _BITS = 21  # three word numbers fit one int64
 _USUAL_RANGE = 32  # most contexts have fewer rows, so the search for their end starts small
+_IGNORED = [(1 << _BITS * (HIGHEST_ORDER - order)) - 1 for order in range(HIGHEST_ORDER + 1)]
+"""By order: the bits of a context that it does not go by."""
+_LAST = 2**63 - 1  # pads a table, so that no search runs off its end
 _COLUMNS = ("back_1", "back_2", "back_3", "word", "group")
 
 
@@ -35,7 +38,8 @@ class Table:
     that every order's continuations are one contiguous range."""
 
     def __init__(self, columns: dict[str, NDArray[Any]]) -> None:
-        self._contexts = _packed(*(columns[name].astype(np.int64) for name in _COLUMNS[:3])).data
+        contexts = _packed(*(columns[name].astype(np.int64) for name in _COLUMNS[:3]))
+        self._contexts = np.append(contexts, [_LAST] * _USUAL_RANGE).data
         self._words = columns["word"].data
         self._totals = np.append(0, columns["count"].cumsum(dtype=np.int64)).data
         self._odds = self._totals
@@ -44,19 +48,22 @@ class Table:
 
     def draw(self, context: int, order: int, support: int, rng: random.Random) -> int | None:
         """A word seen after this context, if the context was seen `support` times."""
-        ignored = _BITS * (HIGHEST_ORDER - order)
-        lowest = context >> ignored << ignored
-        contexts, beyond = self._contexts, lowest + (1 << ignored)
-        start = bisect_left(contexts, lowest)
-        if start == len(contexts) or contexts[start] >= beyond:
+        contexts, highest = self._contexts, context | _IGNORED[order]
+        start = bisect_left(contexts, highest ^ _IGNORED[order])
+        if contexts[start] > highest:
             return None
-        near = min(start + _USUAL_RANGE, len(contexts) - 1)
-        stop = bisect_left(contexts, beyond, start, near if contexts[near] >= beyond else None)
+        if contexts[start + 1] > highest:
+            if self._totals[start + 1] - self._totals[start] < support:
+                return None
+            rng.random()  # every draw takes one number, and seeds depend on that
+            return self._words[start]
+        near = start + _USUAL_RANGE
+        stop = bisect_right(contexts, highest, start, near if contexts[near] > highest else None)
         if self._totals[stop] - self._totals[start] < support:
             return None
-        before, after = self._odds[start], self._odds[stop]
-        drawn = before + int(rng.random() * (after - before))
-        return self._words[bisect_right(self._odds, drawn, start, stop) - 1]
+        odds = self._odds
+        drawn = odds[start] + int(rng.random() * (odds[stop] - odds[start]))
+        return self._words[bisect_right(odds, drawn, start, stop) - 1]
 
 
 class Chain:
@@ -70,11 +77,13 @@ class Chain:
         self._groups = groups
         self._columns = columns
         self._numbers = {word: number for number, word in enumerate(words)}
-        self.table = lru_cache(maxsize=2048)(self._table)
-
-    @cached_property
-    def _rows(self) -> dict[Group, list[NDArray[Any]]]:
-        return _rows_by_condition(self._groups, self._columns["group"])
+        self._as_nearest = {word: n << 2 * _BITS for n, word in enumerate(words[:common])}
+        self._rare_as_nearest = common << 2 * _BITS
+        # A cache of one of its own methods would be a cycle, and keep the chain in memory.
+        counts = _Counts(words, groups, columns)
+        self.uses = counts.uses
+        self.table = lru_cache(maxsize=2048)(counts.table)
+        self.word_counts = lru_cache(maxsize=32)(counts.word_counts)
 
     @classmethod
     def count(cls, sentences: Iterable[tuple[Group, Sequence[str]]]) -> Self:
@@ -124,23 +133,41 @@ class Chain:
 
     def extend(self, context: int, word: str) -> int:
         """The context after one more word."""
-        number = min(self._numbers.get(word, self._common), self._common)
-        return number << 2 * _BITS | context >> _BITS
-
-    def uses(self, condition: Group) -> NDArray[np.float64]:
-        """How often each word is used under a condition."""
-        columns = self._select(condition)
-        return np.bincount(columns["word"], columns["count"], len(self.words)).astype(np.float64)
+        return self._as_nearest.get(word, self._rare_as_nearest) | context >> _BITS
 
     def words_before(self, word: str) -> Counter[str]:
         found = self._columns["word"] == self._numbers.get(word, len(self.words))
         before = self._columns["back_1"][found].tolist()
         return Counter(self.words[number] for number in before if number < self._common)
 
-    def _table(self, condition: Group) -> Table:
+
+class _Counts:
+    """A chain's rows, by the conditions that they meet."""
+
+    def __init__(
+        self, words: list[str], groups: list[Group], columns: dict[str, NDArray[Any]]
+    ) -> None:
+        self._words, self._groups, self._columns = words, groups, columns
+
+    def table(self, condition: Group) -> Table:
         return Table(self._select(condition))
 
+    def uses(self, condition: Group) -> NDArray[np.float64]:
+        """How often each word is used under a condition."""
+        columns = self._select(condition)
+        return np.bincount(columns["word"], columns["count"], len(self._words)).astype(np.float64)
+
+    def word_counts(self, condition: Group) -> Counter[str]:
+        counts = zip(self._words, self.uses(condition).tolist(), strict=True)
+        return Counter({word: int(count) for word, count in counts if count})
+
+    @cached_property
+    def _rows(self) -> dict[Group, list[NDArray[Any]]]:
+        return _rows_by_condition(self._groups, self._columns["group"])
+
     def _select(self, condition: Group) -> dict[str, NDArray[Any]]:
+        if condition == Group():
+            return self._columns
         # Sorted again, since each group's rows are in order but the groups are interleaved.
         kept = np.sort(np.concatenate(self._rows.get(condition, [np.zeros(0, np.int64)])))
         return {name: column[kept] for name, column in self._columns.items()}

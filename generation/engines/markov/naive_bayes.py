@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, partial
+from itertools import repeat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,9 +17,8 @@ _HEAD_START = 2.5
 
 class NaiveBayes:
     def __init__(self, chain: Chain) -> None:
-        self._chain = chain
         self._numbers = {word: number for number, word in enumerate(chain.words)}
-        self._log_shares = cache(self._count)
+        self._log_shares = cache(partial(_log_shares, chain))
         praise, blame = (self._log_shares(Group(sentiment=m)) for m in ("positive", "negative"))
         self._leaning: dict[str, float] = dict(
             zip(chain.words, (praise - blame).tolist(), strict=True)
@@ -26,7 +26,7 @@ class NaiveBayes:
 
     def fit(self, words: Sequence[str], sentiment: Sentiment) -> float:
         """Higher for words that suit the mood."""
-        leaning = sum(self._leaning.get(word, 0.0) for word in words) / len(words)
+        leaning = sum(map(self._leaning.get, words, repeat(0.0))) / len(words)
         return {"positive": leaning, "neutral": -abs(leaning), "negative": -leaning}[sentiment]
 
     def likeliest(self, words: Iterable[str], groups: Sequence[Group]) -> Group:
@@ -44,8 +44,9 @@ class NaiveBayes:
         uses = [self._log_shares(Group(sentiment=rival))[number] for rival in rivals]
         return math.exp(uses[0] - max(uses))
 
-    def _count(self, group: Group) -> NDArray[np.float64]:
-        uses, overall = self._chain.uses(group), self._chain.uses(Group()) + 1
-        # Toward the whole corpus, or a small group would seem to favour every rare word.
-        uses += _PRIOR_WORDS * len(uses) * overall / overall.sum()
-        return np.asarray(np.log(uses / uses.sum()))
+
+def _log_shares(chain: Chain, group: Group) -> NDArray[np.float64]:
+    uses, overall = chain.uses(group), chain.uses(Group()) + 1
+    # Toward the whole corpus, or a small group would seem to favour every rare word.
+    uses += _PRIOR_WORDS * len(uses) * overall / overall.sum()
+    return np.asarray(np.log(uses / uses.sum()))

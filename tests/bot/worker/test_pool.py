@@ -1,5 +1,6 @@
 """The thread that runs models, without the server around it."""
 
+import gc
 import logging
 import shutil
 import threading
@@ -10,12 +11,14 @@ import torch
 
 from bot.worker import pool as pool_module
 from bot.worker.pool import WriterPool
-from generation.artifacts.folder import ModelStore
+from generation.artifacts.folder import HOUSE, ModelFolder, ModelStore
 from generation.engines.gpt2.batch import Batch
 from generation.engines.gpt2.model import Gpt2
 from generation.errors import SommelierError
 from generation.options import Options
+from generation.request.parsing.parser import Parser
 from generation.request.tasks import ReviewRequest
+from generation.writer.writer import Writer
 
 MARKOV = ReviewRequest(engine="markov")
 
@@ -46,8 +49,41 @@ def test_a_model_replaced_during_a_pour_finishes_it_and_leaves_memory(pool, monk
     monkeypatch.setattr(Gpt2, "__init__", lambda self, *a: (loaded.add(self), load(self, *a))[1])
     pours = [pool.submit(version, ReviewRequest(seed=1)) for version in ("old", "new")]
     assert [future.result(60).model for future in pours] == ["old", "new"]
-    pool.submit("missing", MARKOV).exception(60)  # by now the last step is over
+    pool.submit("missing", ReviewRequest()).exception(60)  # by now the last step is over
     assert [gpt2.folder.version for gpt2 in loaded] == ["new"]
+
+
+def test_markov_and_facts_do_not_wait_while_gpt2_loads(pool, monkeypatch):
+    loading, go_on, load = threading.Event(), threading.Event(), Gpt2.__init__
+    monkeypatch.setattr(Gpt2, "__init__", lambda *a: (loading.set(), go_on.wait(60), load(*a))[2])
+    slow = pool.submit("old", ReviewRequest())
+    assert loading.wait(60)
+    fact = Parser(ModelFolder(HOUSE).lexicon).parse("what is barolo?")
+    quick = [pool.submit("old", request).result(30).engine for request in (MARKOV, fact)]
+    assert quick == ["markov", "facts"] and not slow.done()
+    go_on.set()
+    assert slow.result(60).engine == "gpt2"
+
+
+def test_why_gpt2_does_not_load_is_told_on_its_own(pool, monkeypatch):
+    def refuse(*_):
+        raise OSError("No room. None at all.")
+
+    monkeypatch.setattr(Gpt2, "__init__", refuse)
+    assert pool.submit("old", ReviewRequest()).result(60).engine == "markov"
+    assert pool.gpt2_failure == "No room. None at all."
+
+
+def test_a_writer_that_is_let_go_leaves_memory_without_a_collection(tiny_model):
+    gc.disable()
+    try:
+        writer = Writer(tiny_model)
+        assert all(future.result().text for future in writer.pour([ReviewRequest(), MARKOV]))
+        parts = weakref.WeakSet([writer._loaded.gpt2, writer._loaded.chain])
+        del writer
+        assert not parts
+    finally:
+        gc.enable()
 
 
 def test_a_stuck_step_shows_and_a_fatal_gpu_error_ends_the_process(pool, monkeypatch):
