@@ -3,13 +3,15 @@
 import re
 
 _CLOSERS = {"(": ")", "“": "”", '"': '"'}
+_MARK = re.compile(r'[()“”"]')
 _STOP = re.compile(r"[.!?](?=\s|$)")
 
 
 def left_open(text: str) -> str:
     """What would close it, innermost first. A quotation mark after a digit is for inches."""
     owed: list[str] = []
-    for before, character in zip(f" {text}", text, strict=False):
+    for mark in _MARK.finditer(text):
+        before, character = text[mark.start() - 1 : mark.start()], mark[0]
         if owed and character == owed[-1]:
             owed.pop()
         elif character in _CLOSERS and not (character == '"' and before.isalnum()):

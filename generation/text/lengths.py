@@ -24,8 +24,9 @@ class Limit(NamedTuple):
 
     def holds(self, text: str) -> bool:
         """However a reader counts `full-bodied`."""
-        count = max(len(words(text)), len(text.split()))
-        return count <= self.words and len(text) <= self.characters
+        if len(text) > self.characters:
+            return False
+        return len(text) <= self.words or max(len(words(text)), len(text.split())) <= self.words
 
 
 def in_whole_sentences(text: str, limit: Limit, opening: str, keywords: Sequence[str]) -> str:

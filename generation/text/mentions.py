@@ -9,7 +9,7 @@ from generation.text.words import fold
 
 def missing_keywords(text: str, keywords: Iterable[str]) -> list[str]:
     """An inflection counts: `peppery` for `pepper`, `cherries` for `cherry`."""
-    said = f" {fold(text)} "
+    said = f" {fold(text)} " if keywords else ""
     return [k for k in keywords if not any(f" {form} " in said for form in inflections(fold(k)))]
 
 
@@ -27,9 +27,14 @@ def forms_of(avoided: tuple[str, ...]) -> frozenset[str]:
 
 
 def mentions(text: str, avoided: tuple[str, ...]) -> bool:
-    forms, said = forms_of(avoided), fold(text)
-    phrases = (form for form in forms if " " in form)
-    return not forms.isdisjoint(said.split()) or any(f" {p} " in f" {said} " for p in phrases)
+    said = f" {fold(text)} "
+    has_word = not forms_of(avoided).isdisjoint(said.split())
+    return has_word or any(phrase in said for phrase in _phrases_of(avoided))
+
+
+@lru_cache(maxsize=256)
+def _phrases_of(avoided: tuple[str, ...]) -> list[str]:
+    return [f" {form} " for form in forms_of(avoided) if " " in form]
 
 
 @lru_cache(maxsize=256)

@@ -43,5 +43,6 @@ def denied_spans(text: str) -> list[range]:
 
 def affirmed(pattern: re.Pattern[str], text: str) -> list[str]:
     """What the pattern finds, but for what the text denies."""
-    denied = denied_spans(text)
-    return [m[0] for m in pattern.finditer(text) if not any(m.start() in s for s in denied)]
+    found = list(pattern.finditer(text))
+    denied = denied_spans(text) if found else []
+    return [m[0] for m in found if not any(m.start() in span for span in denied)]

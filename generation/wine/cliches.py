@@ -90,9 +90,8 @@ def invented_fact(text: str, given: str) -> str | None:
 
 def opposites(text: str) -> tuple[str, str] | None:
     """Two things that it says, of which only one can be true."""
-    for pair in _OPPOSITES:
-        one, other = (affirmed(pattern, text) for pattern in pair)
-        if one and other:
+    for first, second in _OPPOSITES:
+        if (one := affirmed(first, text)) and (other := affirmed(second, text)):
             return one[0], other[0]
     return None
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 
 from generation.request.tasks import Wine
 from generation.text.keys import listed, plurals
@@ -49,6 +49,7 @@ def with_kin(words: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(related for word in words for related in kin().get(word, [word])))
 
 
+@lru_cache(maxsize=4096)
 def sweetness_of(place: str | None) -> str | None:
     """`dry`, `sweet` or `either`, if the place's name says so."""
     by_place = typed_table("names")["sweetness"]

@@ -15,6 +15,7 @@ from generation.text.brackets import closed, left_open
 from generation.text.headlines import shortened
 from generation.text.lengths import at_a_clause, in_whole_sentences
 from generation.wine.cliches import invented_fact, opposites, repeated
+from generation.writer.ranking import best_first
 
 _REPEAT_COST = 1.0
 _MISSED_DIAL = 1.0
@@ -36,16 +37,14 @@ class Picker:
         fitted = [_held_to_dials(_fitted(draft, resolved), resolved) for draft in whole]
         liking = taste.by_mood[resolved.sentiment].liking
 
-        def rank(draft: Draft) -> tuple[bool, bool, float]:
-            note = self._tasting_note(draft, resolved)
-            merit = draft.merit + taste_weight * liking(draft.text)
-            return (
-                not draft.off_mood,
-                not opposites(note),
-                merit - _REPEAT_COST * bool(repeated(note)),
-            )
+        def if_flawless(draft: Draft) -> tuple[bool, bool, float]:
+            return not draft.off_mood, True, draft.merit + taste_weight * liking(draft.text)
 
-        ranked = sorted(fitted, key=rank, reverse=True)
+        def rank(draft: Draft) -> tuple[bool, bool, float]:
+            note, (in_mood, _, merit) = self._tasting_note(draft, resolved), if_flawless(draft)
+            return in_mood, not opposites(note), merit - _REPEAT_COST * bool(repeated(note))
+
+        ranked = best_first(fitted, rank, if_flawless)
         return next((draft for draft in ranked if self._passes(draft, resolved)), None)
 
     def _passes(self, draft: Draft, resolved: ResolvedRequest) -> bool:

@@ -75,17 +75,17 @@ class MarkovEngine(OneAtATime):
         said = tokens(typed.pop()) if not starts_sentence(resolved.opening) else []
         place, written = len(typed), list[str]()
         shunned = words_to_shun(resolved.avoided, resolved.keywords)
+        may_open_with_a_pause = resolved.opening[-1:].isalnum()
         enough = min(_ENOUGH_TOKENS, 2 * resolved.limit.room // 3)
         context = reduce(self._chain.extend, start_markers(place) + said, 0)
         while len(written) < _MOST_TOKENS:
-            last = said[-1] if said else ""
-            if keyword := next((k for k, after in cues.items() if last in after), None):
+            keyword = _cued(cues, said[-1]) if cues and said else None
+            if keyword:
                 del cues[keyword]
                 word, seen_as = keyword, keyword.lower().split()
             else:
-                may_pause = bool(written) or resolved.opening[-1:].isalnum()
                 word = self._next_word(ladder, context, said, shunned, rng)
-                if len(word) == 1 and not word.isalpha() and not may_pause:
+                if not (written or may_open_with_a_pause or len(word) > 1 or word.isalpha()):
                     context = reduce(self._chain.extend, start_markers(place), 0)
                     word = self._next_word(ladder, context, said, shunned, rng)
                 seen_as = [word]
@@ -115,11 +115,12 @@ class MarkovEngine(OneAtATime):
         for table, order, support in ladder:
             tries = _REDRAWS  # some contexts lead only to shunned words
             while tries and (number := table.draw(context, order, support, rng)) is not None:
-                if not shunned.isdisjoint(self._chain.words[number].split("-")):
+                drawn = self._chain.words[number]
+                if drawn in shunned or ("-" in drawn and not shunned.isdisjoint(drawn.split("-"))):
                     tries -= 1
                     continue
-                word = self._chain.words[number]
-                is_fresh = len(word) == 1 or word in FUNCTION_WORDS or word not in said
+                word = drawn
+                is_fresh = word in FUNCTION_WORDS or len(word) == 1 or word not in said
                 if is_fresh or redraws == _REDRAWS:
                     return word
                 redraws += 1
@@ -128,3 +129,7 @@ class MarkovEngine(OneAtATime):
     def _draft(self, resolved: ResolvedRequest, written: list[str]) -> Draft:
         text = join(resolved.opening, written)
         return Draft(text, len(tokens(text)), 0, self._naive_bayes.fit(written, resolved.sentiment))
+
+
+def _cued(cues: dict[str, frozenset[str]], last: str) -> str | None:
+    return next((keyword for keyword, after in cues.items() if last in after), None)

@@ -9,7 +9,7 @@ from generation.text.words import sentences, starts_sentence, takes_no_space
 
 SUBJECT = "<subject>"
 STOPS = frozenset(".!?")
-_PAUSES = frozenset(",;:—")
+_PUNCTUATION = STOPS | frozenset(",;:—")
 _TOKEN = re.compile(rf"{SUBJECT}|[^\W_]+(?:['-][^\W_]+)*|[,;:—.!?]")
 _SIMPLE_SENTENCE = re.compile(r"(?:[^\W\d_]++(?:[-'—]|[,;:]? ))++[^\W\d_]++[.!?]")
 _PLACES_TOLD_APART = 3
@@ -43,7 +43,11 @@ def chain_sentences(
 def join(opening: str, written: Sequence[str]) -> str:
     text = opening
     for token in written:
-        if token in STOPS or token in _PAUSES or takes_no_space(text):
+        if token in _PUNCTUATION:
+            text += token
+        elif text[-1:].isalnum():  # as most do, which spares them the slower checks
+            text += f" {token}"
+        elif takes_no_space(text):
             text += token
         elif starts_sentence(text):
             text = f"{text} {token[0].upper()}{token[1:]}".lstrip()
