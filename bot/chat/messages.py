@@ -1,7 +1,7 @@
 """What passes between a chat adapter and the rest of the bot, in no platform's terms."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, Protocol, Self, TypedDict
 
 from generation.artifacts.catalogue import Sentiment
@@ -63,6 +63,8 @@ class Command:
     mood: Sentiment | None = None
     """From a platform that asks for it apart."""
     pressed: Pressed | None = None
+    answers: Mapping[str, str] | None = None
+    """From a submitted form, by field name. A field that was left empty gives ""."""
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,36 @@ class Post:
 
     channel: str
     message: str
+
+
+class Attachment(NamedTuple):
+    name: str
+    content: bytes
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    label: str
+    """Discord shows 45 characters of it, and 100 of the hint."""
+    value: str = ""
+    """What it holds at first."""
+    kind: Literal["line", "paragraph", "people", "channels"] = "line"
+    """The last two are the platform's pickers. Their value is ids, with spaces between."""
+    choices: Sequence[tuple[str, str]] = ()
+    """Up to 25 labels, each with its value. With any, the field is a menu."""
+    hint: str = ""
+    is_required: bool = True
+    longest: int = 1000
+
+
+class Form(NamedTuple):
+    title: str
+    """Slack shows 24 characters of it."""
+    submit: Button
+    """Submitting presses this, with `Command.answers`. Permission is checked again then."""
+    fields: Sequence[Field]
+    """Discord allows five."""
 
 
 @dataclass(frozen=True)
@@ -88,6 +120,19 @@ class Reply:
     """A label and an address of our own choosing."""
     picture: bytes | None = None
     """A PNG that repeats what the text says, for platforms that can show one privately."""
+    attachment: Attachment | None = None
+    """Only with a private reply. Where it cannot be sent, the adapter says so."""
+    form: Form | None = None
+    """Only with a private reply, and opened in its place. The body is for where no form can open,
+    so it should say what to type instead. To turn a submission down, give the reason as the
+    body, and the form again with what was entered, so that nothing is lost."""
+
+    def without_form(self) -> Self:
+        """For where the form cannot open: the text that it held follows the body."""
+        fields = self.form.fields if self.form else ()
+        held = [f"{field.label}: {field.value}" for field in fields if field.value]
+        body = "\n\n".join(filter(None, [self.body, "\n".join(held)]))
+        return replace(self, body=body, form=None)
 
 
 class Thumb(NamedTuple):
@@ -175,6 +220,9 @@ class Chat(Protocol):
 
     async def deliver(self, to: Destination, reply: Reply) -> None:
         """Edits the destination's post if it has one, so that delivering twice is harmless."""
+
+    async def tell(self, workspace: str, user: str, reply: Reply) -> None:
+        """Sends a direct message. Raises Unreachable if this person does not take them."""
 
     async def seed(self, workspace: str, post: Post) -> None:
         """Adds both thumbs, so that voting takes one click."""

@@ -79,6 +79,18 @@ class Argument(NamedTuple):
     description: str
 
 
+class Option(NamedTuple):
+    """A part of the argument, for a platform that asks for each part in a box of its own."""
+
+    name: str
+    """One lower-case word."""
+    description: str
+    choices: Sequence[str] = ()
+    is_required: bool = False
+    typed_as: str = "{}"
+    """How it is written in the argument, which is all that the handler sees."""
+
+
 @dataclass(frozen=True)
 class _Action:
     name: str
@@ -109,6 +121,8 @@ class CommandSpec(_Action):
     aliases: Sequence[str] = ()
     argument: Argument | None = None
     """Without one, the name must stand alone."""
+    options: Sequence[Option] | None = None
+    """In the argument's order. With these, even none, Discord also has `/sommelier-NAME`."""
     buttons: Sequence[ButtonSpec] = ()
     layouts: Sequence[Layout] = ()
 

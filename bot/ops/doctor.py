@@ -16,7 +16,6 @@ from generation.errors import SommelierError
 from generation.request.tasks import ReviewRequest
 from generation.wine.corpus import DEFAULT_CORPUS
 
-_DISCORD_PERMISSIONS = 274877992000
 _LEAST_FREE_BYTES = 200e6
 
 
@@ -122,8 +121,9 @@ async def _slack(settings: Settings) -> AsyncIterator[Finding]:
     if not settings.uses_slack:
         yield Finding("not set up. See docs/slack.md if you want it.")
         return
-    from bot.chat.slack.api import CHART_SCOPE, SCOPES, SlackApi
+    from bot.chat.slack.api import SlackApi
     from bot.chat.slack.chat import check_secrets
+    from bot.chat.slack.manifest import OPTIONAL_SCOPES, SCOPES
 
     check_secrets(settings)
     api = SlackApi(settings)
@@ -135,8 +135,9 @@ async def _slack(settings: Settings) -> AsyncIterator[Finding]:
             then = "under OAuth & Permissions, and reinstall the app."
             if missing := [scope for scope in SCOPES if scope not in granted]:
                 yield Finding(f"it lacks the scopes {', '.join(missing)}.", f"Add them {then}")
-            if CHART_SCOPE not in granted:
-                yield Finding(f"stats has no chart. For one, add the scope {CHART_SCOPE} {then}")
+            for scope, loss in OPTIONAL_SCOPES.items():
+                if scope not in granted:
+                    yield Finding(f"{loss}. To change that, add the scope {scope} {then}")
             if "chat:write.public" in granted:
                 yield Finding("chat:write.public hides votes from the bot.", f"Remove it {then}")
         if settings.slack_app_token:
@@ -154,6 +155,7 @@ async def _discord(settings: Settings) -> AsyncIterator[Finding]:
         yield Finding("not set up. See docs/discord.md if you want it.")
         return
     from bot.chat.discord.chat import log_in, new_client
+    from bot.chat.discord.permissions import INVITED
 
     async with new_client(settings) as client:
         await log_in(client, settings)
@@ -164,7 +166,7 @@ async def _discord(settings: Settings) -> AsyncIterator[Finding]:
             yield Finding("commands go to a web address, and never reach the bot.", remedy)
         invite = (
             f"https://discord.com/oauth2/authorize?client_id={client.application.id}"
-            f"&scope=bot+applications.commands&permissions={_DISCORD_PERMISSIONS}"
+            f"&scope=bot+applications.commands&permissions={INVITED.value}"
         )
         if [guild async for guild in client.fetch_guilds(limit=1)]:
             yield Finding(f"to add it to another server, open {invite}")

@@ -10,7 +10,8 @@ from tests.support.server import LoopbackServer, utf16_length
 
 TOKEN, APPLICATION, BOT_USER, GUILD, OWNER = "discord-loopback", "900", "901", "500", 1
 INVITED = 274877992000
-MANAGE_GUILD, EPHEMERAL = 32, 64
+MANAGE_GUILD, EPHEMERAL, MODAL = 32, 64, 9
+_DIRECT = "4040"
 _PRIVATE_KEYS = ("seeds", "thumbs", "texts")
 
 
@@ -33,6 +34,26 @@ def buttons(message):
     return {b["label"]: b for row in message.get("components", []) for b in row["components"]}
 
 
+def _state(control, answer):
+    """What a form's control holds, given this answer or none."""
+    state = {"type": control["type"], "custom_id": control["custom_id"]}
+    if control["type"] == 4:
+        return state | {"value": control.get("value", "") if answer is None else answer}
+    if answer is None:
+        answer = [option["value"] for option in control.get("options", ()) if option["default"]]
+        answer += [picked["id"] for picked in control.get("default_values", ())]
+    return state | {"values": [answer] if isinstance(answer, str) else [*map(str, answer)]}
+
+
+async def _body(request):
+    """With any files' bytes under `files`. Their names are under `attachments`."""
+    if request.content_type == "application/json":
+        return await request.json()
+    form = await request.post()
+    files = [part.file.read() for name, part in form.items() if name.startswith("files")]
+    return json.loads(form["payload_json"]) | {"files": files}
+
+
 class FakeDiscord(LoopbackServer):
     def __init__(self):
         channel, hook = "/api/channels/{channel}/messages", "/api/webhooks/{id}/{token}"
@@ -43,6 +64,7 @@ class FakeDiscord(LoopbackServer):
                 web.get("/gateway/", self._gateway),
                 web.get("/api/users/@me", self._me),
                 web.get("/api/users/@me/guilds", self._guilds),
+                web.post("/api/users/@me/channels", self._open_direct),
                 web.get("/api/oauth2/applications/@me", self._application),
                 web.put("/api/applications/{id}/commands", self._sync),
                 web.post("/api/interactions/{id}/{token}/callback", self._callback),
@@ -63,6 +85,8 @@ class FakeDiscord(LoopbackServer):
         self.endpoint_url = None
         self.hidden = set()
         """Channels that the bot cannot view."""
+        self.no_direct_messages = set()
+        """Users who have turned them off."""
         self.tokens_expire = False
         self._interactions, self._events = {}, []
 
@@ -92,10 +116,25 @@ class FakeDiscord(LoopbackServer):
         data = {"custom_id": buttons(message)[label]["custom_id"], "component_type": 2}
         return await self.interact(3, message["channel_id"], presser, data, message, **extra)
 
+    async def submit(self, opened, channel, person=7001, /, permissions=0, **answers):
+        """Fills in the form that was an interaction's first response. A picker takes a list."""
+        assert opened["type"] == MODAL, opened
+        controls = {
+            c["component"]["custom_id"]: c["component"] for c in opened["data"]["components"]
+        }
+        assert answers.keys() <= controls.keys()
+        filled = [{"type": 18, "component": _state(c, answers.get(n))} for n, c in controls.items()]
+        data = {"custom_id": opened["data"]["custom_id"], "components": filled}
+        return await self.interact(5, channel, person, data, permissions=permissions)
+
+    def direct(self, person):
+        """The messages between the bot and this user."""
+        return self.messages[f"{_DIRECT}{person}"]
+
     async def interact(self, kind, channel, person, data, pressed=None, /, permissions=0, **extra):
         number = str(next(self.ids))
         token = f"secret-{number}"
-        self._interactions[token] = {"channel": channel, "pressed": pressed}
+        self._interactions[token] = {"channel": channel, "pressed": pressed, "kind": kind}
         member = {"user": user(person), "roles": [], "flags": 0, "permissions": str(permissions)}
         interaction = {
             **{"id": number, "application_id": APPLICATION, "type": kind, "token": token},
@@ -181,6 +220,10 @@ class FakeDiscord(LoopbackServer):
         is_ours = request.headers.get("Authorization") == f"Bot {TOKEN}"
         return answer(user(BOT_USER)) if is_ours else error(401, 0)
 
+    async def _open_direct(self, request):
+        person = (await request.json())["recipient_id"]
+        return answer({"id": f"{_DIRECT}{person}", "type": 1, "recipients": [user(person)]})
+
     async def _guilds(self, _):
         return answer([{"id": guild, "name": "Cellar"} for guild in self.guilds])
 
@@ -196,18 +239,16 @@ class FakeDiscord(LoopbackServer):
         return answer([c | {"id": "1", "application_id": APPLICATION} for c in self.commands])
 
     async def _callback(self, request):
-        token = request.match_info["token"]
-        if request.content_type == "application/json":
-            body = await request.json()
-        else:
-            form = await request.post()
-            body = json.loads(form["payload_json"]) | {"files": [form["files[0]"].file.read()]}
+        token, body = request.match_info["token"], await _body(request)
         state, interaction = self._interactions[token], {"id": request.match_info["id"], "type": 2}
         if state.get("answered"):
             return error(400, 40060)
         if not self.answer_first(token, body):
             return error(404, 10062)
-        self._check(body.get("data", {}))
+        if body["type"] != MODAL:
+            self._check(body.get("data", {}))
+        elif state["kind"] == 5:
+            self.complaints.append("a modal in answer to a modal")
         state["answered"] = True
         if body["type"] in (4, 5) and body.get("data", {}).get("flags") != EPHEMERAL:
             state["@original"] = self._new_message(state["channel"], body.get("data", {}))
@@ -223,8 +264,9 @@ class FakeDiscord(LoopbackServer):
     async def _follow_up(self, request):
         if not (state := self._live(request)):
             return error(401, 50027)
-        if (body := await request.json()).get("flags") == EPHEMERAL:
+        if (body := await _body(request)).get("flags") == EPHEMERAL:
             self.private.append(self._check(body))
+            body = {key: body[key] for key in body.keys() - {"files", "attachments"}}
             return answer(self._public(self._new_message(state["channel"], body, is_public=False)))
         if not state["@original"]["texts"]:  # still "thinking"
             self.complaints.append("a follow-up that would replace the first response")
@@ -241,6 +283,8 @@ class FakeDiscord(LoopbackServer):
         channel, body = request.match_info["channel"], await request.json()
         if channel in self.hidden:
             return error(403, 50001)
+        if channel in {f"{_DIRECT}{person}" for person in self.no_direct_messages}:
+            return error(403, 50007)
         same = (m for m in self.messages[channel] if m.get("nonce") == body["nonce"])
         return answer(self._public(next(same, None) or self._new_message(channel, body)))
 

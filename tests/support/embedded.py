@@ -79,12 +79,21 @@ class Room:
         self.bot, self.router = bot, Router(bot)
         self.shown, self.seeded, self.private = {}, [], []
         self.is_admin = False
+        self.told = []
+        """Direct messages, each with its user."""
 
-    async def say(self, content, user="UANNE", channel="C1", wait=True):
-        """Returns the private replies."""
+    async def say(self, content, user="UANNE", channel="C1", wait=True, answers=None):
+        """Returns the private replies. With `answers`, the content is a form's `submit`."""
         before, address = len(self.private), {"asker": user.title()}
         command = Command(
-            self.name, uuid.uuid4().hex, self.workspace, channel, user, content, address
+            self.name,
+            uuid.uuid4().hex,
+            self.workspace,
+            channel,
+            user,
+            content,
+            address,
+            answers=answers,
         )
         await self.router.receive(command, self)
         if wait:
@@ -104,6 +113,9 @@ class Room:
 
     async def deliver(self, to, reply):
         self.shown[to.post] = reply
+
+    async def tell(self, workspace, user, reply):
+        self.told.append((user, reply))
 
     async def seed(self, workspace, post):
         self.seeded.append(post)

@@ -9,11 +9,23 @@ import aiohttp
 from aiohttp import web
 from slack_sdk.signature import SignatureVerifier
 
+from tests.support.home import eventually
 from tests.support.server import LoopbackServer, utf16_length
 
 BOT_TOKEN, APP_TOKEN, BOT_USER = "xoxb-T1", "xapp-loopback", "UBOT"
 SIGNING_SECRET = "signing-secret"
 _LIMITS = {"header": 150, "section": 3000}
+
+
+def _state(element, answer):
+    """What a form's control holds, given this answer or none."""
+    if element["type"] == "static_select":
+        chosen = [option for option in element["options"] if option["value"] == answer]
+        return {"selected_option": chosen[0] if answer else element.get("initial_option")}
+    kind = element["type"].split("_")[1] if element["type"].startswith("multi") else None
+    if answer is None:
+        answer = element.get(f"initial_{kind or 'value'}")
+    return {f"selected_{kind}": answer or []} if kind else {"value": answer or None}
 
 
 class FakeSlack(LoopbackServer):
@@ -37,11 +49,17 @@ class FakeSlack(LoopbackServer):
         """By team, the error that its token gets."""
         self.users = {}
         self.scopes = "commands,chat:write,channels:join,reactions:read,reactions:write,users:read"
-        self.scopes += ",files:write"
+        self.scopes += ",files:write,channels:read"
         self.files, self._unprocessed = {}, set()
         self.joined = set()
         self.responses = defaultdict(list)
         """By channel, what came through a response_url."""
+        self.modals, self.homes = {}, {}
+        """By user, the form that is open, and the App Home."""
+        self.direct_files = defaultdict(list)
+        """By user, the name and bytes of each file sent to them. Their messages are in `direct`."""
+        self.has_messages_tab = True
+        self._triggers, self._file_names = {}, {}
         self.users_listed = 50
         self._reply_addresses, self._uses = {}, Counter()
 
@@ -61,7 +79,7 @@ class FakeSlack(LoopbackServer):
             "channel_id": channel,
             "user_id": user,
             "user_name": user[1:3].lower() + "@here",
-            "trigger_id": trigger or str(next(self.ids)),
+            "trigger_id": self._trigger(user, trigger),
             "response_url": self._reply_address(channel, team),
         }
         return self._checked(await self._envelope("slash_commands", payload))
@@ -73,7 +91,7 @@ class FakeSlack(LoopbackServer):
             "team": {"id": message["team"]},
             "channel": {"id": message["channel"]},
             "user": {"id": user, "username": "presser"},
-            "trigger_id": str(next(self.ids)),
+            "trigger_id": self._trigger(user),
             "response_url": self._reply_address(message["channel"], message["team"], message),
             "container": {"type": "message", "message_ts": message.get("ts", "1800000001.000001")},
             "actions": [button | {"block_id": "b"}],
@@ -81,6 +99,33 @@ class FakeSlack(LoopbackServer):
         if message.get("response_type") != "ephemeral":
             payload["message"] = {"text": message["text"], "blocks": message["blocks"]}
         await self._envelope("interactive", payload)
+
+    def direct(self, user):
+        """The messages between the bot and this user."""
+        return self.messages[f"D{user}"]
+
+    async def submit(self, user="UANNE", **answers):
+        """Fills in the user's form, once it is open. A picker takes a list of ids. If the bot
+        turns it down, it is in `modals` again."""
+        await eventually(lambda: user in self.modals)
+        view = self.modals.pop(user)
+        inputs = {b["block_id"]: b["element"] for b in view["blocks"] if b["type"] == "input"}
+        assert answers.keys() <= inputs.keys()
+        values = {name: {name: _state(each, answers.get(name))} for name, each in inputs.items()}
+        payload = {
+            "type": "view_submission",
+            "team": {"id": view["team_id"]},
+            "user": {"id": user, "username": "presser"},
+            "trigger_id": self._trigger(user),
+            "view": view | {"state": {"values": values}},
+        }
+        if answer := await self._envelope("interactive", payload):
+            assert answer["response_action"] == "update"
+            self.modals[user] = self._checked_view(answer["view"]) | {"team_id": view["team_id"]}
+
+    def _trigger(self, user, trigger=None):
+        self._triggers[trigger := trigger or str(next(self.ids))] = user, time.monotonic()
+        return trigger
 
     async def react(self, message, emoji, user, added=True, at=None):
         """An event with a time of its own is a late repeat, and changes nothing here."""
@@ -202,6 +247,13 @@ class FakeSlack(LoopbackServer):
                 self.complaints.append(message)
         return message
 
+    def _checked_view(self, view):
+        self._checked({"text": "", "blocks": view["blocks"]})
+        titles = [view[part]["text"] for part in ("title", "submit") if part in view]
+        if any(len(title) > 24 for title in titles) or len(view.get("private_metadata", "")) > 3000:
+            self.complaints.append(view)
+        return view
+
     async def _api(self, request):
         method = request.match_info["method"]
         is_json = request.content_type == "application/json"
@@ -247,10 +299,18 @@ class FakeSlack(LoopbackServer):
         team = "TELSEWHERE" if arguments["user"].endswith("GUEST") else arguments["team"]
         return {"user": {"team_id": team, "is_admin": arguments["user"].startswith("UADMIN")}}
 
-    def _files_getUploadURLExternal(self, _):
+    def _views_open(self, arguments):
+        user, given = self._triggers.pop(arguments["trigger_id"], (None, 0))
+        if not user or time.monotonic() > given + 3:
+            return "expired_trigger_id"
+        self.modals[user] = self._checked_view(arguments["view"]) | {"team_id": arguments["team"]}
+        return {}
+
+    def _files_getUploadURLExternal(self, arguments):
         if "files:write" not in self.scopes:
             return "missing_scope"
         file = f"F{next(self.ids)}"
+        self._file_names[file] = arguments["filename"]
         return {"file_id": file, "upload_url": f"{self.url}/upload/{file}"}
 
     async def _upload(self, request):
@@ -258,9 +318,13 @@ class FakeSlack(LoopbackServer):
         return web.Response(text="OK")
 
     def _files_completeUploadExternal(self, arguments):
-        if "channel_id" in arguments:
-            self.complaints.append(arguments)
         files = json.loads(arguments["files"])
+        if channel := arguments.get("channel_id"):
+            if not channel.startswith("DU"):  # anywhere else, others would see it
+                self.complaints.append(arguments)
+            sent = [(self._file_names[file["id"]], self.files[file["id"]]) for file in files]
+            self.direct_files[channel[1:]] += sent
+            return {"files": files}
         self._unprocessed |= {file["id"] for file in files}
         return {"files": files}
 
@@ -270,7 +334,11 @@ class FakeSlack(LoopbackServer):
 
     def _chat_postMessage(self, arguments):
         channel = arguments["channel"]
-        if channel not in self.joined:
+        if channel.startswith(("U", "DU")):
+            if not self.has_messages_tab:
+                return "messages_tab_disabled"
+            channel = arguments["channel"] = "D" + channel.removeprefix("D")
+        elif channel not in self.joined:
             return "not_in_channel" if channel.startswith("C") else "channel_not_found"
         if channel.startswith("CRO"):
             return "restricted_action_read_only_channel"

@@ -11,7 +11,10 @@ from discord.http import Route, handle_message_parameters
 from discord.webhook.async_ import async_context
 
 from bot.chat.discord import events
+from bot.chat.discord.commands import take_commands
 from bot.chat.discord.embeds import render
+from bot.chat.discord.permissions import INTENTS
+from bot.chat.discord.responder import post
 from bot.chat.discord.sign_ins import take_sign_in, wait_for_sign_in
 from bot.chat.messages import Destination, Post, PostGone, Reply, Thumbs, Unreachable
 from bot.commands.router import Router
@@ -27,7 +30,7 @@ def new_client(settings: Settings) -> discord.Client:
     DiscordWebSocket.DEFAULT_GATEWAY = yarl.URL(settings.discord.gateway_url)
     discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
     return discord.Client(
-        intents=discord.Intents(guilds=True, reactions=True),
+        intents=INTENTS,
         max_messages=None,
     )
 
@@ -46,7 +49,7 @@ class DiscordChat:
     def __init__(self, settings: Settings, router: Router, bot: Services) -> None:
         self._settings, self._database, self._workspaces = settings, bot.database, bot.workspaces
         self.client = new_client(settings)
-        self.tree = events.take_commands(self.client, router)
+        self.tree = take_commands(self.client, router)
         events.take_reactions(self.client, bot.votes)
         events.take_servers(self.client, bot.workspaces)
         self._synced_for: list[bool] | None = None
@@ -103,12 +106,12 @@ class DiscordChat:
         channel = int(to.channel)
         with suppress(Unreachable, PostGone), _refusals():
             if not to.is_follow_up:
-                return events.post(channel, await self._edit_original(to, reply))
+                return post(channel, await self._edit_original(to, reply))
             follow_up = await self._webhook(to).send(**render(reply), wait=True)
-            return events.post(channel, follow_up.id)
+            return post(channel, follow_up.id)
         with _refusals():
             sent = await self.client.get_partial_messageable(channel).send(**render(reply))
-            return events.post(channel, sent.id)
+            return post(channel, sent.id)
 
     async def deliver(self, to: Destination, reply: Reply) -> None:
         """Through the stored token, and through the bot's own once that has expired."""
@@ -122,6 +125,11 @@ class DiscordChat:
             return
         with _refusals():
             await self._message(to.post).edit(**render(reply))
+
+    async def tell(self, workspace: str, user: str, reply: Reply) -> None:
+        with _refusals():
+            channel = await self.client.create_dm(discord.Object(user))
+            await channel.send(**render(reply))
 
     async def seed(self, workspace: str, post: Post) -> None:
         with _refusals():

@@ -6,11 +6,10 @@ from typing import Any
 
 import discord
 
-from bot.chat.messages import Reply
+from bot.chat.messages import Attachment, Reply
 from generation.text.words import clip
+from generation.wine.appearance import appearance
 
-_CLARET = 0x7B1E3A
-_COLOURS = {"white": 0xE6D690, "rosé": 0xF2A0A8, "sparkling": 0xF7E7CE, "dessert": 0xC98A2B}
 _BUTTONS_IN_A_ROW = 4
 # Emphasis, mentions, headings, lists, emoji names, addresses, and invitations like discord.gg/x.
 _MARKUP = re.compile(r"[\\*_~`|<>\[\]#]|^[-+]|(?<=\d)\.(?= )|:(?=\S)|\.(?=\w+/)", re.MULTILINE)
@@ -20,7 +19,7 @@ def render(reply: Reply) -> dict[str, Any]:
     embed = discord.Embed(
         title=clip(_escape(reply.title), 256) or None,
         description=clip(_escape(reply.body), 4096),
-        colour=_COLOURS.get(reply.family or "", _CLARET),
+        colour=appearance(reply.family).colour,
     )
     if reply.byline:
         embed.set_author(name=clip(reply.byline, 256))
@@ -28,21 +27,28 @@ def render(reply: Reply) -> dict[str, Any]:
         embed.set_footer(text=clip(reply.footer, 1024))
     # With each message, since an edit by id does not take the client's default.
     message: dict[str, Any] = {"embed": embed, "allowed_mentions": discord.AllowedMentions.none()}
-    if reply.buttons:
-        message["view"] = _buttons(reply)
+    message["view"] = _buttons(reply)  # even an empty one, or an edit would keep the old buttons
+    files = [reply.attachment] if reply.attachment else []
     if reply.picture:
-        message["file"] = discord.File(io.BytesIO(reply.picture), "chart.png")
+        files.append(Attachment("chart.png", reply.picture))
         embed.set_image(url="attachment://chart.png")
+    if files:
+        message["files"] = [discord.File(io.BytesIO(content), name) for name, content in files]
     return message
 
 
 def _buttons(reply: Reply) -> discord.ui.View:
     view = discord.ui.View(timeout=None)
-    first_row = (len(reply.buttons) - 1) % _BUTTONS_IN_A_ROW + 1
-    for place, (label, button) in enumerate(reply.buttons):
-        view.add_item(
-            discord.ui.Button(label=label, custom_id=str(button), row=int(place >= first_row))
-        )
+    buttons: list[discord.ui.Button[Any]] = [
+        discord.ui.Button(label=clip(label, 80), custom_id=str(button))
+        for label, button in reply.buttons
+    ]
+    if reply.link:
+        buttons.append(discord.ui.Button(label=reply.link[0], url=reply.link[1]))
+    gaps = -len(buttons) % _BUTTONS_IN_A_ROW  # the first row is the short one
+    for place, button in enumerate(buttons, gaps):
+        button.row = place // _BUTTONS_IN_A_ROW
+        view.add_item(button)
     view.stop()  # presses are told apart by their ids, so discord.py need not keep this
     return view
 

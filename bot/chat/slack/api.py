@@ -16,15 +16,6 @@ from bot.config import Settings
 from generation.errors import SommelierError
 
 PLATFORM = "slack"
-SCOPES = [
-    "commands",
-    "chat:write",
-    "channels:join",
-    "reactions:read",
-    "reactions:write",
-    "users:read",
-]
-CHART_SCOPE = "files:write"  # without it, `stats` is text alone
 _PASSING_TROUBLE = {
     *("ratelimited", "rate_limited", "request_timeout"),
     *("internal_error", "fatal_error", "service_unavailable"),

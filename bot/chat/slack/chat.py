@@ -10,7 +10,6 @@ from weakref import WeakValueDictionary
 
 from slack_bolt.adapter.socket_mode.async_handler import AsyncSocketModeHandler
 from slack_bolt.async_app import AsyncApp
-from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
 from bot.chat.messages import Destination, Post, Reply, Thumbs, Unreachable
 from bot.chat.slack import events, web
@@ -50,6 +49,7 @@ class SlackChat:
         self._api, self._open = SlackApi(settings), AsyncExitStack()
         client_id = settings.slack_client_id if settings.slack_client_secret else None
         self._installations = Installations(bot, self._api, client_id)
+        self._call = self._installations.call
         self._first_check: asyncio.Task[None] | None = None
         for name in ("SLACK_BOT_TOKEN", "SLACK_CLIENT_ID"):
             os.environ.pop(name, None)  # else Bolt would act on them by itself
@@ -136,10 +136,15 @@ class SlackChat:
                 if "response_url" not in to.address:
                     raise
                 private = True
+        if "response_url" not in to.address:
+            raise Unreachable("the bot may not post there")
         if private:
             reply = replace(reply, footer=f"{reply.footer} · {_MAY_BE_A_REPEAT}".lstrip(" ·"))
         how = {"response_type": "ephemeral" if private else "in_channel", "replace_original": False}
         await self._api.respond(to.address["response_url"], render(reply) | how)
+
+    async def tell(self, workspace: str, user: str, reply: Reply) -> None:
+        await self._call(workspace, "chat_postMessage", channel=user, **render(reply))
 
     async def seed(self, workspace: str, post: Post) -> None:
         for name in ("+1", "-1"):
@@ -163,7 +168,3 @@ class SlackChat:
         listed = [r for r in answer["message"].get("reactions", []) if events.thumb("", r["name"])]
         held = (events.thumb(user, r["name"]) for r in listed for user in r["users"] if user != me)
         return Thumbs(list(filter(None, held)), all(len(r["users"]) == r["count"] for r in listed))
-
-    async def _call(self, workspace: str, method: str, **arguments: Any) -> AsyncSlackResponse:
-        identity = await self._installations.identity(workspace)
-        return await self._api.call(identity.token, method, **arguments)

@@ -1,36 +1,28 @@
 """Turns what Slack sends into commands and reactions."""
 
-import asyncio
-import logging
 import re
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any
 
 from slack_bolt.async_app import AsyncAck, AsyncApp
 
 from bot.chat.messages import (
+    Address,
     Button,
     Command,
     Direction,
     Post,
     Pressed,
     Reaction,
-    Reply,
     Thumb,
-    Unreachable,
 )
 from bot.chat.slack.api import PLATFORM, SlackApi
-from bot.chat.slack.blocks import render, render_picture
 from bot.chat.slack.installations import Installations
+from bot.chat.slack.modals import Origin, read_form
+from bot.chat.slack.responder import SlackResponder
 from bot.commands.router import Router
-from bot.ops.logs import describe
 from bot.store.votes import Votes
 
-log = logging.getLogger(__name__)
-
-_SECONDS_TO_ASK = 1.5
-_SECONDS_FOR_A_FILE = (0.5, 1, 2, 4)  # a response_url can be used five times
 _THUMBS: dict[str, Direction] = {"+1": 1, "thumbsup": 1, "-1": -1, "thumbsdown": -1}
 
 
@@ -40,78 +32,14 @@ def thumb(user: str, emoji: str) -> Thumb | None:
     return direction and Thumb(user, f"{direction:+}{tone}", direction)  # an alias is one emoji
 
 
-def is_admin_of(user: dict[str, Any], team: str) -> bool:
-    """On Enterprise Grid, `team_id` may be absent or another workspace's, and the organisation's
-    record of the user lists their workspaces. A guest from outside is admin of none here."""
-    in_grid = user.get("enterprise_user") or {}
-    roles = ("is_admin", "is_owner", "is_primary_owner")
-    is_member = team in (user.get("team_id"), *in_grid.get("teams", ()))
-    return is_member and any(record.get(role) for record in (user, in_grid) for role in roles)
-
-
-@dataclass(frozen=True)
-class _Responder:
-    command: Command
-    ack: AsyncAck
-    api: SlackApi
-    installations: Installations
-
-    async def privately(self, reply: Reply) -> None:
-        message = render(reply) | {"response_type": "ephemeral"}
-        if isinstance(self.command.content, str) and not self.ack.response:
-            await self.ack(message)
-        else:  # only a typed command's first answer can go in its acknowledgement
-            await self._respond(message | {"replace_original": False})
-        if reply.picture:
-            try:
-                await self._show(reply.picture, reply.title)
-            except Exception as error:  # the text has said it all
-                log.info("Slack did not take a picture: %s", describe(error))
-
-    async def _show(self, picture: bytes, description: str) -> None:
-        """Uploaded to no channel, so that only the asker sees it. Slack refuses to show a file
-        until it has processed it, and does not say when that is."""
-        token = (await self.installations.identity(self.command.workspace)).token
-        uploaded = await self.api.call(token, "files_upload_v2", file=picture, filename="chart.png")
-        how = {"response_type": "ephemeral", "replace_original": False}
-        message = render_picture(uploaded["file"]["id"], description) | how
-        for pause in _SECONDS_FOR_A_FILE:
-            await asyncio.sleep(pause)
-            with suppress(Unreachable, ConnectionError):
-                return await self.api.respond(self.command.address["response_url"], message)
-        raise Unreachable("the file was never ready")
-
-    async def acknowledge(self, first_of_several: Reply | None) -> None:
-        await self.ack()
-
-    async def is_moderator(self) -> bool:
-        try:
-            token = (await self.installations.identity(self.command.workspace)).token
-            user = (
-                await asyncio.wait_for(
-                    self.api.call(token, "users_info", user=self.command.user), _SECONDS_TO_ASK
-                )
-            )["user"]
-        except Exception:
-            return False
-        return is_admin_of(user, self.command.workspace)
-
-    async def runs_the_bot(self, is_trusted_workspace: bool) -> bool:
-        is_home = self.command.workspace == self.installations.home
-        return (is_home or is_trusted_workspace) and await self.is_moderator()
-
-    async def remove(self) -> None:
-        await self._respond({"delete_original": True})
-
-    async def _respond(self, message: dict[str, Any]) -> None:
-        if not self.ack.response:
-            await self.ack()
-        await self.api.respond(self.command.address["response_url"], message)
-
-
 def listen_to(
     app: AsyncApp, api: SlackApi, installations: Installations, router: Router, votes: Votes
 ) -> None:
+    async def receive(ack: AsyncAck, command: Command) -> None:
+        await router.receive(command, SlackResponder(command, ack, api, installations))
+        if not ack.response:
+            await ack()
+
     async def on_command(ack: AsyncAck, body: dict[str, str]) -> None:
         command = Command(
             platform=PLATFORM,
@@ -122,26 +50,20 @@ def listen_to(
             content=_unescape(body.get("text", "")),
             address={"response_url": body["response_url"], "asker": body.get("user_name", "")},
         )
-        await router.receive(command, _Responder(command, ack, api, installations))
+        await receive(ack, command)
 
     async def on_button(ack: AsyncAck, body: dict[str, Any], action: dict[str, Any]) -> None:
         if not (button := Button.read(action.get("value", ""))):
             await ack()
             return
-        command = Command(
-            platform=PLATFORM,
-            key=body["trigger_id"],
-            workspace=body["team"]["id"],
-            channel=body["channel"]["id"],
-            user=body["user"]["id"],
-            content=button,
-            address={
-                "response_url": body["response_url"],
-                "asker": body["user"].get("username", ""),
-            },
-            pressed=_pressed(body),
-        )
-        await router.receive(command, _Responder(command, ack, api, installations))
+        # The App Home is in no channel. What is posted to a user's id goes to their Messages tab.
+        origin = Origin(body.get("channel", body["user"])["id"], body.get("response_url", ""))
+        await receive(ack, replace(_interaction(body, button, origin), pressed=_pressed(body)))
+
+    async def on_submission(ack: AsyncAck, body: dict[str, Any]) -> None:
+        button, origin, answers = read_form(body["view"])
+        assert button
+        await receive(ack, replace(_interaction(body, button, origin), answers=answers))
 
     async def on_reaction(event: dict[str, Any]) -> None:
         item = event["item"]
@@ -151,10 +73,19 @@ def listen_to(
 
     app.command("/sommelier")(on_command)
     app.action(re.compile(""))(on_button)
+    app.view(re.compile(""))(on_submission)
     app.event("reaction_added")(on_reaction)
     app.event("reaction_removed")(on_reaction)
     app.event("app_uninstalled")(installations.on_uninstalled)
     app.event("tokens_revoked")(installations.on_tokens_revoked)
+
+
+def _interaction(body: dict[str, Any], button: Button, origin: Origin) -> Command:
+    address: Address = {"asker": body["user"].get("username", "")}
+    if origin.response_url:
+        address["response_url"] = origin.response_url
+    team, user = body["team"]["id"], body["user"]["id"]
+    return Command(PLATFORM, body["trigger_id"], team, origin.channel, user, button, address)
 
 
 def _pressed(body: dict[str, Any]) -> Pressed | None:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from slack_bolt.authorization import AuthorizeResult
 from slack_bolt.authorization.async_authorize import AsyncAuthorize
+from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
 from bot.chat.messages import Unreachable
 from bot.chat.slack.api import PLATFORM, SlackApi
@@ -89,6 +90,10 @@ class Installations(AsyncAuthorize):
             token = self.cipher.decrypt(bot.bot_token)
             self._known[team] = Identity(token, bot.bot_user_id, bot.installed_at)
         return self._known[team]
+
+    async def call(self, team: str, method: str, **arguments: Any) -> AsyncSlackResponse:
+        """With this workspace's token."""
+        return await self._api.call((await self.identity(team)).token, method, **arguments)
 
     async def __call__(self, *, team_id: str | None, **_: object) -> AuthorizeResult | None:
         if not (me := await self._identity_if_any(team_id or "")):

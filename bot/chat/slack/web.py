@@ -13,8 +13,9 @@ from slack_bolt.oauth.async_oauth_settings import AsyncOAuthSettings
 from slack_sdk.oauth.state_store.sqlalchemy import AsyncSQLAlchemyOAuthStateStore
 from sqlalchemy.ext.asyncio import AsyncEngine
 
-from bot.chat.slack.api import CHART_SCOPE, SCOPES, SlackApi
+from bot.chat.slack.api import SlackApi
 from bot.chat.slack.installations import Installations
+from bot.chat.slack.manifest import OPTIONAL_SCOPES, SCOPES
 from bot.config import Settings
 from generation.errors import SommelierError
 
@@ -42,7 +43,7 @@ async def serve(
         oauth = AsyncOAuthSettings(
             client_id=settings.slack_client_id,
             client_secret=settings.slack_client_secret.get_secret_value(),
-            scopes=[*SCOPES, CHART_SCOPE],
+            scopes=[*SCOPES, *OPTIONAL_SCOPES],
             authorization_url=settings.slack.authorization_url,
             installation_store=installations.oauth,
             state_store=states,
