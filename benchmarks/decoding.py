@@ -20,7 +20,8 @@ from generation.engines.gpt2.attribute import Heads
 from generation.engines.gpt2.base import fetch_base
 from generation.engines.gpt2.engine import Gpt2Engine
 from generation.engines.gpt2.model import Gpt2
-from generation.engines.gpt2.stepper import Prompt, Stepper, advance
+from generation.engines.gpt2.stepper import Stepper
+from generation.engines.gpt2.texts import Prompt, advance
 from generation.options import PUBLISHED_SENTIMENT, Options
 from generation.request.resolved import resolve
 from generation.request.tasks import Request
@@ -95,7 +96,7 @@ def _decode(stepper: Stepper, prompts: Prompts) -> None:
     ordered = sorted(prompts, key=len)
     texts = stepper.read([Prompt(prompt[1:], _GOAL) for prompt in ordered], 0)
     moving, longest = torch.ones_like(texts.last, dtype=torch.bool), len(ordered[-1])
-    stepper.reach(longest + TOKENS)
+    stepper.cache.reach(longest + TOKENS)
     for step in range(TOKENS):
         choices = stepper.predict(texts, longest + step)
         advance(texts, choices, choices.tokens.gather(1, _sample(choices.log_probs))[:, 0], moving)

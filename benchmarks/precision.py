@@ -9,7 +9,8 @@ from benchmarks.timing import Table
 from generation.artifacts.folder import ADAPTER, ModelFolder
 from generation.engines.devices import best_device
 from generation.engines.gpt2.base import fetch_base, load_tokenizer
-from generation.engines.gpt2.decoder import Decoder, Positions
+from generation.engines.gpt2.block import Positions
+from generation.engines.gpt2.decoder import Decoder
 from generation.engines.gpt2.weights import Weights
 from training.core.examples import Example, batched_by_length, scored_examples
 

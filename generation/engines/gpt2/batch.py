@@ -22,8 +22,9 @@ from generation.engines.gpt2.dial_bags import DialBags
 from generation.engines.gpt2.graphs import Replayer
 from generation.engines.gpt2.logit_biases import AVOIDED
 from generation.engines.gpt2.rewinding import Rewinds
-from generation.engines.gpt2.stepper import LONGEST_TEXT, Choices, Prompt, Stepper, Texts, advance
+from generation.engines.gpt2.stepper import Stepper
 from generation.engines.gpt2.stock import StockPhrases
+from generation.engines.gpt2.texts import LONGEST_TEXT, Choices, Prompt, Texts, advance
 from generation.engines.gpt2.tracing import Traces
 from generation.options import Rewinding
 
@@ -170,7 +171,7 @@ class Batch[Owner]:
             count = min(2 ** (count - 1).bit_length(), self._capacity)
             length += -length % _LENGTH_ROUNDING
         length = min(length, LONGEST_TEXT)
-        self._stepper.reach(length)
+        self._stepper.cache.reach(length)
         write = partial(self._write_token, self._rows[:count], length, extras)
         for _ in range(steps):
             if self._replayer:
@@ -287,7 +288,7 @@ class Batch[Owner]:
         left = len(writing) - len(ended)
         movers = [row for row in range(left, len(writing)) if writing[row]]
         for source, target in zip(movers, ended, strict=False):
-            self._stepper.move(source, target)
+            self._stepper.cache.move(source, target)
             self._occupants[target] = self._occupants[source]
         rows[gone[: len(movers)]] = rows[torch.tensor(movers, dtype=torch.long)]
         rows.drafts.writing[left:] = False

@@ -1,7 +1,6 @@
 """GPT-2's forward pass over a cache that the caller owns, and the backward pass to that cache.
 
-It can run any slice of the layers, which is what lets steering redo only the top ones. The
-backward pass is written out because autograd would copy the whole cache several times a token.
+It can run any slice of the layers, which is what lets steering redo only the top ones.
 """
 
 import math
@@ -9,50 +8,14 @@ import mmap
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import NamedTuple
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
+from generation.engines.gpt2.block import Block, CacheGradient, Positions, Trace
+from generation.engines.gpt2.int8.blocks import Shape
+from generation.engines.gpt2.int8.stack import Stack
 from generation.engines.gpt2.weights import Weights
-
-
-class Positions:
-    """Where new tokens [rows, count] go in the cache, and what each may attend to."""
-
-    def __init__(self, positions: Tensor, length: int, heads: int) -> None:
-        self.positions, self.length = positions, length
-        self.rows = torch.arange(len(positions), device=positions.device)[:, None]
-        for_each_head = positions[:, None].expand(-1, heads, -1).flatten(0, 1)[..., None]
-        self.ahead = torch.arange(length, device=positions.device) - for_each_head
-        self.mask = torch.where(self.ahead > 0, -torch.inf, 0.0)
-
-
-class CacheGradient(NamedTuple):
-    """One token's gradient for a layer's keys and values is, for each head, an outer product."""
-
-    by_position: Tensor
-    """[keys and values, rows, heads, length, 1]"""
-    by_feature: Tensor
-    """[keys and values, rows, heads, 1, head width]"""
-
-    def norm(self) -> Tensor:
-        """[rows]"""
-        squares = self.by_position.square().sum((3, 4)) * self.by_feature.square().sum((3, 4))
-        return squares.sum((0, 2)).sqrt()
-
-
-class Trace(NamedTuple):
-    """What a block's backward pass needs from its forward pass."""
-
-    x: Tensor
-    queries: Tensor
-    keys: Tensor
-    values: Tensor
-    attention: Tensor
-    attended: Tensor
-    widened: Tensor
 
 
 class Decoder:
@@ -60,12 +23,14 @@ class Decoder:
         self.device, self.low_precision = weights.device, weights.low_precision
         self.heads: int = weights.config["n_head"]
         self.width: int = weights.config["n_embd"]
-        self.embeddings = weights.tensor("wte.weight")
+        self.embeddings, self.key = weights.embeddings(), weights.key
         self._positions = weights.tensor("wpe.weight")
         names = [f"h.{n}" for n in range(weights.config["n_layer"])]
         with ThreadPoolExecutor(min(4, torch.get_num_threads())) as threads:  # packing uses one
-            self.blocks = list(threads.map(partial(_Block, weights), names))
+            self.blocks = list(threads.map(partial(Block, weights), names))
         self.final_norm = weights.norm("ln_f")
+        shape = Shape(self.heads, self.width // self.heads, weights.config["layer_norm_epsilon"])
+        self._stack = Stack.of(self.blocks, shape)
 
     def new_cache(self, layers: int, rows: int, length: int) -> Tensor:
         """Zeros: [layers, keys and values, rows, heads, length, head width]"""
@@ -76,24 +41,42 @@ class Decoder:
         pages = mmap.mmap(-1, 4 * math.prod(shape), access=mmap.ACCESS_COPY)
         return torch.frombuffer(pages, dtype=torch.float32).view(shape)
 
+    def embed(self, tokens: Tensor) -> Tensor:
+        return torch.embedding(self.embeddings, tokens)
+
     def place(self, embedded: Tensor, at: Positions) -> Tensor:
-        return embedded + self._positions[at.positions]
+        return embedded + torch.embedding(self._positions, at.positions)
 
     def run(
         self,
         x: Tensor,
-        cache: Tensor | Sequence[Tensor],
+        cache: Tensor,
         at: Positions,
         first: int = 0,
-        traces: list[Trace] | None = None,
         outputs: list[Tensor] | None = None,
     ) -> Tensor:
         """Runs one layer for each in `cache`, from `first` up, storing their keys and values."""
+        if self._stack:
+            made = self._stack.run(x, cache, at, first, every=outputs is not None).unbind()
+            if outputs is not None:
+                outputs += made
+            return made[-1]
         for block, layer_cache in zip(self.blocks[first:], cache, strict=False):
-            x = block(x, layer_cache, at, traces)
+            x, _ = block(x, layer_cache, at)
             if outputs is not None:
                 outputs.append(x)
         return x
+
+    def trace(
+        self, x: Tensor, cache: Tensor, at: Positions, first: int = 0
+    ) -> tuple[Tensor, list[Trace]]:
+        """Like `run`, for one token a row, with what `backward` needs."""
+        traces = []
+        for layer, layer_cache in enumerate(cache.unbind(), first):
+            block = partial(self._stack.trace, layer=layer) if self._stack else self.blocks[layer]
+            x, trace = block(x, layer_cache, at)
+            traces.append(trace)
+        return x, traces
 
     def read(self, tokens: Tensor) -> list[Tensor]:
         """Every layer's output [rows, length, width] for whole texts, padded on the right."""
@@ -101,9 +84,9 @@ class Decoder:
         at = Positions(
             torch.arange(length, device=self.device).expand(rows, -1), length, self.heads
         )
-        scratch, outputs = self.new_cache(1, rows, length)[0], list[Tensor]()
-        x = self.place(self.embeddings[tokens], at)
-        self.run(x, [scratch] * len(self.blocks), at, outputs=outputs)
+        scratch, outputs = self.new_cache(1, rows, length), list[Tensor]()
+        x = self.place(self.embed(tokens), at)
+        self.run(x, scratch.expand(len(self.blocks), *scratch.shape[1:]), at, outputs=outputs)
         return outputs
 
     def backward(
@@ -117,61 +100,3 @@ class Decoder:
             gradient, for_cache = block.backward(gradient, trace, at, onward)
             found.insert(0, for_cache)
         return gradient, found
-
-
-class _Block:
-    def __init__(self, weights: Weights, name: str) -> None:
-        self._heads: int = weights.config["n_head"]
-        self._scale: float = (weights.config["n_embd"] // self._heads) ** -0.5
-        # The two differ by less than rounding to int8 does, and tanh is slower on a CPU.
-        self._gelu = "none" if weights.low_precision else "tanh"
-        self._norm_1 = weights.norm(f"{name}.ln_1")
-        self._attention_in = weights.linear(f"{name}.attn.c_attn")
-        self._attention_out = weights.linear(f"{name}.attn.c_proj")
-        self._norm_2 = weights.norm(f"{name}.ln_2")
-        self._widen = weights.linear(f"{name}.mlp.c_fc")
-        self._narrow = weights.linear(f"{name}.mlp.c_proj")
-
-    def __call__(
-        self, x: Tensor, cache: Tensor, at: Positions, traces: list[Trace] | None
-    ) -> Tensor:
-        rows, count, _ = x.shape
-        projected = self._attention_in(self._norm_1(x)).view(rows, count, 3, self._heads, -1)
-        cache[:, at.rows, :, at.positions] = projected[:, :, 1:]
-        keys, values = cache.flatten(1, 2).unbind()
-        queries = projected[:, :, 0].transpose(1, 2).flatten(0, 1)
-        attention = torch.baddbmm(at.mask, queries, keys.mT, alpha=self._scale).softmax(-1)
-        mixed = attention.bmm(values)
-        if count > 1:
-            mixed = mixed.view(rows, self._heads, count, -1).transpose(1, 2)
-        attended = self._attention_out(mixed.reshape(x.shape)).add_(x)
-        widened = self._widen(self._norm_2(attended))
-        if traces is not None:
-            traces.append(Trace(x, queries, keys, values, attention, attended, widened))
-        return self._narrow(F.gelu(widened, approximate=self._gelu)).add_(attended)
-
-    def backward(
-        self, gradient: Tensor, trace: Trace, at: Positions, onward: bool
-    ) -> tuple[Tensor, CacheGradient]:
-        """The gradients for the block's input (only if `onward`) and for the cached past."""
-        for_widened = torch.ops.aten.gelu_backward.default(
-            self._narrow.backward(gradient), trace.widened, approximate=self._gelu
-        )
-        gradient = gradient + self._norm_2.backward(
-            self._widen.backward(for_widened), trace.attended
-        )
-        for_mixed = self._attention_out.backward(gradient).view_as(trace.queries)
-        weighted = for_mixed.bmm(trace.values.mT) * trace.attention
-        for_scores = (weighted - trace.attention * weighted.sum(-1, keepdim=True)) * self._scale
-
-        by_position = torch.stack([for_scores, trace.attention])
-        by_feature = torch.stack([trace.queries, for_mixed])
-        newest = by_position * (at.ahead == 0)  # this token's own key and value come from `x`
-        shape = (2, len(gradient), self._heads, 1, -1)
-        for_cache = CacheGradient((by_position - newest).view(shape).mT, by_feature.view(shape))
-        if onward:
-            parts = [for_scores.bmm(trace.keys), *(newest.sum(-1, keepdim=True) * by_feature)]
-            for_projected = torch.cat([part.view_as(gradient) for part in parts], -1)
-            for_normed = self._attention_in.backward(for_projected)
-            gradient = gradient + self._norm_1.backward(for_normed, trace.x)
-        return gradient, for_cache

@@ -10,7 +10,7 @@ from torch import Tensor
 from generation.dials.turning import MOST_OFFERED
 from generation.engines.gpt2.bag import MOST_TOKENS, NO_TOKEN
 from generation.engines.gpt2.columns import Columns
-from generation.engines.gpt2.stepper import Choices
+from generation.engines.gpt2.texts import Choices
 from generation.request.resolved import ResolvedRequest
 from generation.text.words import FUNCTION_WORDS
 

@@ -20,7 +20,7 @@ from generation.engines.gpt2.graphs import CudaCapture, Replayer
 from generation.engines.gpt2.logit_biases import AVOIDED
 from generation.engines.gpt2.model import Gpt2
 from generation.engines.gpt2.slots import Slots
-from generation.engines.gpt2.stepper import Prompt
+from generation.engines.gpt2.texts import Prompt
 from generation.engines.protocol import Draft, Job
 from generation.errors import SommelierError
 from generation.text.mentions import mentions, missing_keywords, words_to_shun
@@ -74,7 +74,7 @@ class Gpt2Engine:
         self._unfinished: Counter[Job] = Counter()
         self._drafts: defaultdict[Job, list[Draft]] = defaultdict(list)
         # The first step packs the backward pass's weights, which no request should wait for.
-        self.stepper.reach(3)
+        self.stepper.cache.reach(3)
         self.stepper.predict(self.stepper.read([Prompt(self.gpt2.spell("a b"), 0.0)], 0), 3)
 
     @property

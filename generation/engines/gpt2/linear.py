@@ -1,25 +1,25 @@
 """Frozen linear layers, in the fastest precision that this machine has.
 
-Only the products are done in low precision. Everything around them stays float32, so the model's
-code is the same on every device.
+Only the products are done in low precision. Everything around them stays float32.
 """
 
 import logging
+from collections.abc import Callable
 from functools import cache, cached_property
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from generation.engines.gpt2.int8.compiled import Kernel
-from generation.engines.gpt2.int8.kernel import INPUTS_AT_ONCE
-from generation.engines.gpt2.int8.targets import host_target
+from generation.engines.gpt2.int8.disk_cache import cached
+from generation.engines.gpt2.int8.packing import Packed, pack, unpack
+from generation.engines.gpt2.int8.targets import INPUTS_AT_ONCE, host_target
 
 log = logging.getLogger(__name__)
 
-# Seven bits: with AVX2, two products with 8-bit inputs must fit a 16-bit sum.
-_LARGEST_WEIGHT = 63
+_WORTH_KEEPING = 2**18  # weights: a smaller layer is packed in a millisecond
 
 
 class Linear(Protocol):
@@ -29,14 +29,31 @@ class Linear(Protocol):
         """The gradient for the input, from that for the output."""
 
 
+class Recipe(NamedTuple):
+    """A layer whose weights need not be worked out if they were packed on an earlier run."""
+
+    make: Callable[[], tuple[Tensor, Tensor]]
+    """The weight [outputs, inputs] and the bias."""
+    outputs: int
+    inputs: int
+    key: str | None
+    """Names all that the weights depend on. None keeps them off the disk."""
+
+    def linear(self, device: torch.device, low_precision: bool) -> Linear:
+        fits_kernel = device.type == "cpu" and self.inputs % INPUTS_AT_ONCE == 0
+        if low_precision and fits_kernel and (kernel := int8_kernel()):
+            return Int8(self, kernel)
+        weight, bias = self.make()
+        if low_precision and has_bfloat16_gpu(device):
+            return Dense(weight.bfloat16(), bias.bfloat16())
+        return Dense(weight, bias)
+
+
 def frozen_linear(weight: Tensor, bias: Tensor, low_precision: bool) -> Linear:
     """`weight` is [outputs, inputs]."""
-    fits_kernel = weight.is_cpu and weight.shape[1] % INPUTS_AT_ONCE == 0
-    if low_precision and fits_kernel and (kernel := int8_kernel()):
-        return Int8(weight, bias, kernel)
-    if low_precision and has_bfloat16_gpu(weight.device):
-        return Dense(weight.bfloat16(), bias.bfloat16())
-    return Dense(weight, bias)
+    outputs, inputs = weight.shape
+    recipe = Recipe(lambda: (weight, bias), outputs, inputs, None)
+    return recipe.linear(weight.device, low_precision)
 
 
 def kernel_name(device: torch.device, low_precision: bool) -> str:
@@ -57,7 +74,8 @@ def int8_kernel() -> Kernel | None:
     weight, x = torch.randn(2, 7, 64, generator=torch.Generator().manual_seed(0))
     try:
         kernel = Kernel(target)
-        if not torch.allclose(Int8(weight, torch.zeros(7), kernel)(x), x @ weight.T, atol=0.5):
+        layer = Int8(Recipe(lambda: (weight, torch.zeros(7)), 7, 64, None), kernel)
+        if not torch.allclose(layer(x), x @ weight.T, atol=0.5):
             raise RuntimeError("it gave a wrong answer")
     except (AttributeError, OSError, RuntimeError) as error:  # no OpenMP; no executable memory
         log.warning("The int8 kernel cannot be used, so GPT-2 is several times slower: %s", error)
@@ -80,32 +98,34 @@ class Int8:
     """Decoding a few rows waits on memory, and this reads a quarter as much. Each row of the
     input is rounded on its own scale, so rows never affect each other."""
 
-    def __init__(self, weight: Tensor, bias: Tensor, kernel: Kernel) -> None:
-        self._kernel, (self._outputs, self._inputs) = kernel, weight.shape
-        scales = torch.maximum(weight.amax(1), -weight.amin(1)).clamp(min=1e-12) / _LARGEST_WEIGHT
-        whole = (weight / scales[:, None]).round_()
-        spare = -self._outputs % kernel.target.panel
-        self._columns = F.pad(torch.stack([scales, whole.sum(1), bias]).float(), (0, spare))
-        panels = F.pad(whole.to(torch.int8).T, (0, spare)).unflatten(1, (-1, kernel.target.panel))
-        # [panels, inputs / 4, outputs in a panel, 4]
-        self._panels = panels.unflatten(0, (-1, 4)).permute(2, 0, 3, 1).contiguous()
-        self._width = self._outputs + spare
-        self._tables = self._panels.data_ptr(), self._columns.data_ptr()
+    def __init__(self, recipe: Recipe, kernel: Kernel) -> None:
+        make, self.outputs, self._inputs, self._key = recipe
+        self.kernel, target = kernel, kernel.target
+        if self._key and self.outputs * self._inputs >= _WORTH_KEEPING:
+            data = cached(f"{self._key} {target}", lambda: pack(*make(), target).to_bytes())
+            self._packed = packed = Packed.from_bytes(data, self._inputs, target)
+        else:
+            self._packed = packed = pack(*make(), target)
+        self._width = packed.columns.shape[1]
+        self._layer = torch.tensor([*map(Tensor.data_ptr, packed), self._inputs, self._width])
+        self.address = self._layer.data_ptr()
+        """Of its `product.Layer`."""
 
     def __call__(self, x: Tensor) -> Tensor:
         *leading, inputs = x.shape
         if inputs != self._inputs or x.dtype != torch.float32:  # the kernel reads raw memory
             raise ValueError(f"Expected float32 rows of {self._inputs}, not {x.dtype} {x.shape}.")
         x, out = x.contiguous(), x.new_empty((*leading, self._width))
-        sizes = x.numel() // inputs, inputs, self._width, torch.get_num_threads()
-        self._kernel.multiply(x.data_ptr(), out.data_ptr(), *self._tables, *sizes)
-        return out if self._width == self._outputs else out[..., : self._outputs].contiguous()
+        self.kernel.multiply((self.address, x.data_ptr(), out.data_ptr(), x.numel() // inputs))
+        return out if self._width == self.outputs else out[..., : self.outputs].contiguous()
 
     def backward(self, gradient: Tensor) -> Tensor:
         return self._transposed(gradient)
 
     @cached_property
     def _transposed(self) -> Linear:
-        whole = self._panels.permute(1, 3, 0, 2).reshape(self._inputs, self._width)
-        weight = (whole * self._columns[0])[:, : self._outputs]
-        return frozen_linear(weight, torch.zeros(self._inputs), low_precision=True)
+        def make() -> tuple[Tensor, Tensor]:
+            return unpack(self._packed)[: self.outputs].T, torch.zeros(self._inputs)
+
+        recipe = Recipe(make, self._inputs, self.outputs, self._key and f"{self._key} transposed")
+        return recipe.linear(torch.device("cpu"), low_precision=True)

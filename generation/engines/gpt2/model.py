@@ -13,8 +13,9 @@ from generation.engines.gpt2.flaw_head import FlawHead
 from generation.engines.gpt2.header import header
 from generation.engines.gpt2.linear import kernel_name
 from generation.engines.gpt2.logit_biases import LogitBiases
-from generation.engines.gpt2.stepper import Prompt, Stepper
+from generation.engines.gpt2.stepper import Stepper
 from generation.engines.gpt2.stock import StockPhrases
+from generation.engines.gpt2.texts import Prompt
 from generation.engines.gpt2.weights import Weights
 from generation.errors import SommelierError
 from generation.options import Options, Steering

@@ -17,16 +17,14 @@ IMPOSSIBLE = -1e4  # a logit with no probability that, unlike -inf, keeps gradie
 class Goal:
     score: Tensor
     """[rows, attributes], NaN where any score will do."""
-    in_bag: Tensor
-    """[rows, tokens], true for the tokens that the bag of words wants."""
+    in_bag: Tensor | None
+    """[rows, tokens], true for the tokens that the bag of words wants. None if no row has one."""
     spread: Tensor
     """[rows, attributes]"""
 
     def miss(self, predicted: Tensor) -> Tensor:
         """[rows, attributes], in each layer's typical errors."""
-        return (
-            torch.where(self.score.isnan(), 0.0, predicted - self.score.nan_to_num()) / self.spread
-        )
+        return torch.where(self.score.isnan(), 0.0, predicted - self.score) / self.spread
 
 
 def loss(
@@ -35,10 +33,11 @@ def loss(
     """[rows]. `predicted` is each attribute's score for the text with its next token."""
     # Each layer is a Gaussian model of its score: this is its negative log-likelihood.
     score_loss = 0.5 * goal.miss(predicted).square().sum(-1)
+    total = score_loss + steering.kl_scale * (log_probs.exp() * (log_probs - unsteered)).sum(-1)
+    if goal.in_bag is None:
+        return total
     bag = log_probs.masked_fill(~goal.in_bag, IMPOSSIBLE).logsumexp(-1)
-    bag_loss = torch.where(goal.in_bag.any(-1), -bag, 0.0)
-    divergence = (log_probs.exp() * (log_probs - unsteered)).sum(-1)
-    return score_loss + bag_loss + steering.kl_scale * divergence
+    return total - torch.where(goal.in_bag.any(-1), bag, 0.0)
 
 
 def loss_gradient(
@@ -50,9 +49,10 @@ def loss_gradient(
 ) -> Tensor:
     """Of `loss`, for the logits. `for_scores` is that of its first term, for each probability."""
     probs = log_probs.exp()
-    within_bag = log_probs.masked_fill(~goal.in_bag, IMPOSSIBLE).softmax(-1) * goal.in_bag
-    pull = probs * (for_scores + steering.kl_scale * (log_probs - unsteered)) - within_bag
-    return pull - probs * pull.sum(-1, keepdim=True)
+    pull = probs * for_scores.add(log_probs - unsteered, alpha=steering.kl_scale)
+    if goal.in_bag is not None:
+        pull -= log_probs.masked_fill(~goal.in_bag, IMPOSSIBLE).softmax(-1) * goal.in_bag
+    return pull.addcmul(probs, pull.sum(-1, keepdim=True), value=-1)
 
 
 def step_size(

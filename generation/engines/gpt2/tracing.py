@@ -9,7 +9,7 @@ from torch import Tensor
 
 from generation.engines.gpt2.base import end_token
 from generation.engines.gpt2.columns import Columns
-from generation.engines.gpt2.stepper import Choices
+from generation.engines.gpt2.texts import Choices
 from generation.request.results import TokenTrace
 
 _PREFERRED = 3

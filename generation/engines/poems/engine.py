@@ -13,7 +13,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from generation.engines.gpt2.bag import NO_TOKEN
 from generation.engines.gpt2.model import Gpt2
-from generation.engines.gpt2.stepper import Choices, Texts, advance
+from generation.engines.gpt2.texts import Choices, Texts, advance
 from generation.engines.loaded import LoadedModel
 from generation.engines.poems.sounds import Sounds
 from generation.engines.poems.verse import FORMS, Rules, Verse
@@ -84,7 +84,7 @@ class Poet:
         written, asked = 0, _words_asked(resolved)
         while beams:
             written += 1
-            stepper.reach(length := len(prompt.tokens) + written)
+            stepper.cache.reach(length := len(prompt.tokens) + written)
             choices = stepper.predict(texts, length, self._wanted(beams, rules, asked))
             scores = (texts.score_sum + choices.score)[:, 0] / written
             misses = ((scores - resolved.score).abs() / self._gpt2.heads.spread).tolist()
@@ -139,7 +139,7 @@ class Poet:
             b for b in beams if b.parent >= len(beams) or seats.setdefault(b.parent, b) is not b
         ]
         for row, beam in zip(sorted(set(range(len(beams))) - set(seats)), movers, strict=True):
-            self._stepper.move(beam.parent, row)
+            self._stepper.cache.move(beam.parent, row)
             seats[row] = beam
         beams = [seats[row] for row in range(len(beams))]
         advance(texts, choices, texts.last, torch.ones_like(texts.last, dtype=torch.bool))

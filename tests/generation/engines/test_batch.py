@@ -11,7 +11,7 @@ from generation.artifacts.taste import Taste
 from generation.engines.gpt2.engine import Gpt2Engine
 from generation.engines.gpt2.graphs import Replayer
 from generation.engines.gpt2.model import Gpt2
-from generation.engines.gpt2.stepper import Prompt
+from generation.engines.gpt2.texts import Prompt
 from generation.engines.protocol import Job
 from generation.options import Options, Shortcuts, Steering
 from generation.request.resolved import resolve
@@ -100,7 +100,7 @@ def test_a_row_gone_to_nan_spoils_neither_its_neighbours_nor_its_successors(
     engine.start(doomed)
     engine.step()
     with torch.inference_mode():
-        engine.stepper._cache[:, :, : FLOAT32.drafts, :, 5] = torch.nan
+        engine.stepper.cache._cache[:, :, : FLOAT32.drafts, :, 5] = torch.nan
     assert texts(engine, jobs) == alone
 
 

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from generation.engines.gpt2 import linear
-from generation.engines.gpt2.int8 import targets
-from generation.engines.gpt2.int8.compiled import optimised
+from generation.engines.gpt2.int8 import blocks, product, targets
+from generation.engines.gpt2.int8.compiled import machine_for, optimised
 from generation.engines.gpt2.linear import Dense, Int8, frozen_linear, int8_kernel, kernel_name
 
 pytestmark = pytest.mark.skipif(not targets.host_target(), reason="no kernel for this processor")
@@ -59,8 +59,11 @@ def test_an_input_that_does_not_fit_never_reaches_the_kernel(x):
     ],
 )
 def test_every_target_compiles_to_its_own_instruction(target, triple, instruction):
-    module, machine = optimised(target, triple)
-    assert instruction in machine.emit_assembly(module)
+    machine = machine_for(target, triple)
+    assert instruction in machine.emit_assembly(optimised(product.build(target), machine))
+    assert "GOMP_barrier" in machine.emit_assembly(
+        optimised(blocks.build(target, blocks.Shape(2, 24, 1e-5)), machine)
+    )
 
 
 def test_a_kernel_that_fails_its_trial_gives_way_to_float32_and_says_so(monkeypatch, caplog):

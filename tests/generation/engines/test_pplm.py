@@ -13,7 +13,8 @@ from generation.engines.gpt2.bag import Bags
 from generation.engines.gpt2.base import load_tokenizer
 from generation.engines.gpt2.decoder import Decoder
 from generation.engines.gpt2.linear import Dense, frozen_linear
-from generation.engines.gpt2.stepper import Prompt, Stepper, advance
+from generation.engines.gpt2.stepper import Stepper
+from generation.engines.gpt2.texts import Prompt, advance
 from generation.engines.gpt2.weights import Weights
 from generation.options import NO_SHORTCUTS, PUBLISHED_SENTIMENT, Shortcuts, Steering
 from training.core.network import merged

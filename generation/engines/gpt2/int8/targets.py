@@ -5,6 +5,10 @@ from dataclasses import dataclass
 
 import torch
 
+INPUTS_AT_ONCE = 16
+PLANES = INPUTS_AT_ONCE // 4
+"""Weights are dealt to this many arrays: a core reads several streams faster than it reads one."""
+
 
 @dataclass(frozen=True)
 class Target:
@@ -15,8 +19,10 @@ class Target:
     """32-bit numbers in a vector."""
     vectors: int
     """How many vectors of outputs a row adds up at once, for which there must be registers."""
+    rows: int
+    """And how many rows do so together."""
     dot: str | None
-    """The intrinsic. AVX2 has none, and takes three instructions."""
+    """The intrinsic. AVX2 has none, and adds pairs of products in 16-bit lanes first."""
     signed_inputs: bool = False
 
     @property
@@ -25,17 +31,18 @@ class Target:
         return self.lanes * self.vectors
 
 
-AVX2 = Target("AVX2", "+avx2,+fma", 8, 2, None)
-AVX_VNNI = Target("AVX-VNNI", "+avx2,+fma,+avxvnni", 8, 2, "llvm.x86.avx512.vpdpbusd.256")
+AVX2 = Target("AVX2", "+avx2,+fma", 8, 2, 2, None)
+AVX_VNNI = Target("AVX-VNNI", "+avx2,+fma,+avxvnni", 8, 2, 4, "llvm.x86.avx512.vpdpbusd.256")
 AVX512_VNNI = Target(
     "AVX-512 VNNI",
     "+avx512f,+avx512bw,+avx512dq,+avx512vl,+avx512vnni",
     16,
     4,
+    4,
     "llvm.x86.avx512.vpdpbusd.512",
 )
 ARM_DOT = Target(
-    "Arm dot product", "+neon,+dotprod", 4, 4, "llvm.aarch64.neon.sdot.v4i32.v16i8", True
+    "Arm dot product", "+neon,+dotprod", 4, 4, 4, "llvm.aarch64.neon.sdot.v4i32.v16i8", True
 )
 
 
