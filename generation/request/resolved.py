@@ -49,6 +49,8 @@ class ResolvedRequest(BaseModel):
     sentiment: Sentiment
     author: str | None = None
     keywords: tuple[str, ...] = ()
+    only: tuple[str, ...] = Field((), exclude_if=lambda only: not only)
+    """Set for a faithful note, which uses all these descriptors and names no other flavour."""
     opening: str = ""
     longest: int | None = None
     """Set for a headline, and only then."""
