@@ -14,6 +14,8 @@ from generation.engines.spec import EngineSpec
 from generation.options import Options
 
 if TYPE_CHECKING:
+    from torch import device
+
     from generation.engines.chars.names import Namer
     from generation.engines.devices import Choice
     from generation.engines.gpt2.model import Gpt2
@@ -56,11 +58,15 @@ class LoadedModel:
             raise Unavailable("GPT-2 could not be loaded")
         return self._gpt2
 
-    def move_gpt2_to_cpu(self) -> None:
-        from generation.engines.devices import fall_back
+    def leave_full_device(self, full: device) -> bool:
+        """Moves GPT-2 to the CPU, unless it is there already or the operator named its device."""
+        from generation.engines import devices
 
+        if full == devices.CPU or devices.is_named():
+            return False
         self._gpt2 = None
-        self._load_gpt2(fall_back("the GPU has run out of memory."))
+        self._load_gpt2(devices.fall_back("the GPU has run out of memory."))
+        return True
 
     def _load_gpt2(self, choice: Choice) -> None:
         from generation.engines import devices
@@ -71,9 +77,8 @@ class LoadedModel:
         except Exception as error:  # no network, a damaged download, too little memory
             if devices.is_fatal(error):
                 raise
-            may_move = choice.device != devices.CPU and not devices.is_named()
-            if may_move and devices.is_out_of_memory(error):
-                return self.move_gpt2_to_cpu()
+            if devices.is_out_of_memory(error) and self.leave_full_device(choice.device):
+                return
             self.gpt2_failure, self.runtime = str(error), f"GPT-2 could not be loaded. {error}"
             log.warning("%s", self.runtime)
             self._next_gpt2_attempt = time.monotonic() + _SECONDS_BEFORE_RELOAD

@@ -24,8 +24,8 @@ class Columns:
             if isinstance(column, Columns):
                 column.copy_where(rows, getattr(other, name))
             else:
-                mask = rows.view(-1, *[1] * (column.dim() - 1))
-                column.copy_(torch.where(mask, getattr(other, name), column))
+                mask = rows.view(-1, *[1] * (column.dim() - 1)) if column.dim() > 1 else rows
+                torch.where(mask, getattr(other, name), column, out=column)
 
     def to(self, device: torch.device) -> Self:
         return self._map(lambda column: column.to(device))

@@ -13,12 +13,14 @@ from torch import Tensor
 from generation.artifacts.taste import Leanings
 from generation.dials.turning import hints
 from generation.engines.gpt2 import bag
-from generation.engines.gpt2.batch import Assignment, Batch, Lengths, Written
+from generation.engines.gpt2.batch import Batch
 from generation.engines.gpt2.constraints import Constraints, Dictionary
 from generation.engines.gpt2.dial_bags import DialBags
+from generation.engines.gpt2.drafts import Assignment, Written
 from generation.engines.gpt2.graphs import CudaCapture, Replayer
 from generation.engines.gpt2.logit_biases import AVOIDED
 from generation.engines.gpt2.model import Gpt2
+from generation.engines.gpt2.sampling import Lengths, Sampler
 from generation.engines.gpt2.slots import Slots
 from generation.engines.gpt2.texts import Prompt
 from generation.engines.protocol import Draft, Job
@@ -57,18 +59,21 @@ class Gpt2Engine:
         self._style, rows = model.lexicon.style, min(rows, options.rows or rows)
         self._leanings = Slots(rows, (len(Leanings._fields), tokens), device)
         self.stepper = gpt2.stepper(self._starts_word, options.steering, rows)
-        self._batch = Batch[Job](
-            self.stepper,
+        sampler = Sampler(
             self._dictionary,
             gpt2.bias_table,
             self._leanings.table,
             gpt2.end,
             options.temperature * (_COOLER if gpt2.stock else 1),
             Lengths(1, 1) if self._style.headline else Lengths(),
+            gpt2.stock,
+        )
+        self._batch = Batch[Job](
+            self.stepper,
+            sampler,
             rows,
             replayer or (Replayer(CudaCapture()) if device.type == "cuda" else None),
             options.rewinding if gpt2.flaw_head else None,
-            gpt2.stock,
             dials_by_pplm=options.dials == "pplm",
         )
         self._unfinished: Counter[Job] = Counter()

@@ -7,8 +7,8 @@ from generation.artifacts.folder import ADAPTER, ModelFolder
 from generation.engines.devices import best_device
 from generation.engines.gpt2.attribute import Heads
 from generation.engines.gpt2.base import end_token, fetch_base, load_tokenizer
-from generation.engines.gpt2.batch import LONGEST_PROMPT
 from generation.engines.gpt2.decoder import Decoder
+from generation.engines.gpt2.drafts import LONGEST_PROMPT
 from generation.engines.gpt2.flaw_head import FlawHead
 from generation.engines.gpt2.header import header
 from generation.engines.gpt2.linear import kernel_name

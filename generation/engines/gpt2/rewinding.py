@@ -31,16 +31,13 @@ class Rewinds[State: Columns](Columns):
     def of(cls, state: State, rows: int) -> Self:
         return cls(state, *torch.zeros(3, rows))
 
-    def decide(
-        self, state: State, hazard: Tensor, at_pause: Tensor, rewinding: Rewinding
-    ) -> Tensor:
-        """Which rows are to go back, given the hazard of each one's last token. Any other that is
-        at a pause is saved."""
+    def decide(self, hazard: Tensor, at_pause: Tensor, rewinding: Rewinding) -> Tensor:
+        """Which rows are to go back, given the hazard of each one's last token. The caller saves
+        any other that is at a pause."""
         alarm = _FADE * self.alarm + hazard
         undone = self.undone + self.written + _CHARGE_FOR_A_REWIND
         goes_back = (hazard > 0) & (alarm > rewinding.alarm) & (self.written > 0)
         goes_back &= undone <= rewinding.tokens
-        self.saved.copy_where(at_pause & ~goes_back, state)
         self.undone.copy_(torch.where(goes_back, undone, self.undone))
         self.alarm.copy_(alarm * ~(goes_back | at_pause))
         self.written.copy_((self.written * ~at_pause + 1) * ~goes_back)

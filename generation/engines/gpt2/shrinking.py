@@ -72,11 +72,10 @@ class ShrinkingEngine:
         if self.rows > self._drafts:
             self.rows = max(self.rows // 2, self._drafts)
             log.warning("Out of GPU memory, so GPT-2 now writes %d drafts at once.", self.rows)
-        elif self._loaded.gpt2.device.type == "cpu" or devices.is_named():
-            raise SommelierError("GPT-2 has run out of memory. Free some, or change worker.device.")
-        else:
-            self._loaded.move_gpt2_to_cpu()
+        elif self._loaded.leave_full_device(self._loaded.gpt2.device):
             self.rows = self._most_rows()
+        else:
+            raise SommelierError("GPT-2 has run out of memory. Free some, or change worker.device.")
 
     def _most_rows(self) -> int:
         return max(self._loaded.options.rows or _ROWS[self._loaded.gpt2.device.type], self._drafts)

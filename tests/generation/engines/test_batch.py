@@ -73,7 +73,8 @@ class Recording(TorchDispatchMode):
             and all(index is None or index.dtype == torch.long for index in args[1])
         )
         if function._schema.is_mutable:
-            self.before.append((args[0], args[0].clone()))
+            written = (kwargs or {}).get("out", args[0])
+            self.before.append((written, written.clone()))
         result = function(*args, **(kwargs or {}))
         assert not isinstance(result, bool | int | float), f"{function} reads from the device"
         self.calls.append((function, (args, kwargs or {}), result))
