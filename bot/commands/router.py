@@ -109,7 +109,7 @@ class Router:
         assert wanted.layout.name in self.registry.layouts, "a command must declare its layouts"
         policy = partial(limits.refusal, self._bot.limits) if self._bot.limits else None
         return await self._bot.queue.add(
-            call.command, wanted.posts, wanted.layout.name, wanted.source, policy
+            call.command, wanted.posts, wanted.layout.name, wanted.source, policy, wanted.content
         )
 
     async def _acknowledge(self, deliveries: list[Delivery], respond: Responder) -> Post | None:

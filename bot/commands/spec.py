@@ -1,9 +1,9 @@
 """How a command or a button is declared, and what its handler is given and gives back."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from bot.chat.messages import Command, Reply, Responder
 from bot.delivery.jobs import Job, Layout
@@ -66,6 +66,8 @@ class Enqueue(NamedTuple):
     posts: Sequence[Sequence[Job]]
     source: Job | None = None
     """The job that these requests were copied from, typed words and all."""
+    content: Mapping[str, Any] | None = None
+    """JSON for the layout."""
 
 
 type Handler = Callable[[Call], Awaitable[Reply | Enqueue | None]]

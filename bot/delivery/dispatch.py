@@ -17,8 +17,8 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from bot.chat.messages import Chat, Post, PostGone, Reply, Unreachable
 from bot.delivery.fair_semaphore import FairSemaphore
-from bot.delivery.jobs import Delivery, Job, Layout
-from bot.delivery.retrying import if_possible, retry
+from bot.delivery.jobs import NOBODY, Delivery, Job, Layout
+from bot.delivery.retrying import GaveUp, if_possible, retry
 from bot.ops.monitoring import LATENCY
 from bot.store.failures import explain
 from bot.store.queue import Queue
@@ -55,18 +55,31 @@ class Dispatcher:
         self._tasks: dict[asyncio.Task[None], Ready] = {}
         self._owed: dict[int, tuple[Delivery, asyncio.Task[None]]] = {}
         """By id, the posts that do not show their result yet, as far as they have got."""
+        self._connected: dict[str, Ready] = {}
+        self.on_lost: list[Callable[[Delivery, str], Awaitable[None]]] = []
+        """Told, with the reason, when a channel refuses a post that nobody asked for. That is
+        before the post is marked as failed, so after a crash they may be told again."""
+        self.on_delivered: list[Callable[[], None]] = []
 
     async def resume(self, chat: Chat, on_posts_found: Callable[[], None]) -> Callable[[], None]:
         """Call before the chat connects. Returns what starts the posts left by an earlier run.
         Some may have a placeholder that was never recorded, and that has since had votes."""
         self._chats[chat.name] = chat
         connected: Ready = asyncio.get_running_loop().create_future()
+        self._connected[chat.name] = connected
         unfinished = await self._queue.unfinished(chat.name)
-        self.begin(unfinished, connected)
+        self.send(unfinished)
         if unplaced := [self._owed[each.id][1] for each in unfinished if not each.post]:
             served = asyncio.gather(*unplaced, return_exceptions=True)
             served.add_done_callback(lambda _: on_posts_found())
         return lambda: connected.set_result(None)
+
+    def send(self, deliveries: Sequence[Delivery]) -> None:
+        """For queued posts that have no command to acknowledge. Each waits for its platform to
+        connect, and one whose platform has not been resumed yet is found when it is."""
+        for delivery in deliveries:
+            if delivery.id not in self._owed and (ready := self._connected.get(delivery.platform)):
+                self.begin([delivery], ready)
 
     def begin(self, deliveries: Sequence[Delivery], ready: Ready) -> None:
         """They are in hand from now, so that they can be withdrawn even before they are ready."""
@@ -98,16 +111,23 @@ class Dispatcher:
 
     async def _see_through(self, delivery: Delivery, ready: Ready) -> None:
         try:
-            await self._serve(self._note(await _when_ready(delivery, ready)))
-        except Unreachable as error:
-            log.warning("Cannot deliver to %s: %s", delivery.platform, error)
-            await self._queue.finish(delivery, "failed")
+            try:
+                await self._serve(self._note(await _when_ready(delivery, ready)))
+            except Unreachable as error:
+                await self._abandon(delivery, error)
         except SQLAlchemyError as error:
             log.error("%s %s", _STAYS_QUEUED, explain(error, self._queue.database.url))
         except SommelierError as error:
             log.error("%s %s", _STAYS_QUEUED, error)
         except Exception:
             log.exception(_STAYS_QUEUED)
+
+    async def _abandon(self, delivery: Delivery, error: Unreachable) -> None:
+        log.warning("Cannot deliver to %s: %s", delivery.platform, error)
+        if delivery.asker == NOBODY and not isinstance(error, GaveUp):
+            for tell in self.on_lost:
+                await tell(delivery, str(error))
+        await self._queue.finish(delivery, "failed")
 
     def _settle(self, id: int, _: object = None) -> None:
         self._owed.pop(id, None)
@@ -128,6 +148,8 @@ class Dispatcher:
         self._settle(delivery.id)
         state: Literal["delivered", "failed"] = "failed" if failure else "delivered"
         await self._queue.finish(delivery, state)
+        for tell in self.on_delivered:
+            tell()
         for job in delivery.jobs:
             _report(chat, job, state, time.monotonic() - began)
         if not failure and _hears_reactions(delivery) and any(j.votable for j in delivery.jobs):
@@ -141,7 +163,7 @@ class Dispatcher:
         holding = asyncio.create_task(self._hold_place(delivery, place))
         # Eagerly, so that they are in line before the next post asks for its place.
         writing = [
-            asyncio.create_task(self._write(job, workspace), eager_start=True)
+            asyncio.create_task(self._write(delivery, job), eager_start=True)
             for job in delivery.jobs
         ]
         try:
@@ -162,6 +184,8 @@ class Dispatcher:
         reply = self._layouts[delivery.layout].pending(delivery, place)
         if is_new and not delivery.address.get("sent"):
             post = await retry(chat, lambda: chat.hold_place(delivery, reply))
+            if not post and delivery.asker == NOBODY:  # there is no command to answer instead
+                raise Unreachable("I may not post there")
             delivery = self._note(replace(delivery, post=post))
         if delivery.post:
             await self._queue.record_post(delivery, delivery.post)
@@ -170,11 +194,12 @@ class Dispatcher:
                 await if_possible(chat, chat.deliver(delivery, reply))
         return delivery
 
-    async def _write(self, job: Job, workspace: tuple[str, str]) -> Job:
+    async def _write(self, delivery: Delivery, job: Job) -> Job:
         if job.result:
             return job
+        workspace, layout = (delivery.platform, delivery.workspace), self._layouts[delivery.layout]
         async with self._slots_for(job).acquire(workspace):
-            result = await self._write_for(job, workspace)
+            result = await layout.write(delivery, job, lambda it: self._write_for(it, workspace))
         if not await self._queue.record_result(job, result):  # another process has erased it
             raise SommelierError(_WITHDRAWN.body)
         return replace(job, result=result)

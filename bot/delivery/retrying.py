@@ -24,8 +24,12 @@ log = logging.getLogger(__name__)
 _SECONDS_OF_TRYING = 30 * 60  # as long as Slack's reply address lasts
 
 
+class GaveUp(Unreachable):
+    """The platform never said no. It only kept failing."""
+
+
 async def retry[Result](chat: Chat, call: Callable[[], Awaitable[Result]]) -> Result:
-    """For sending. Raises Unreachable once it has tried for half an hour."""
+    """For sending. Raises GaveUp once it has tried for half an hour."""
     stop, wait = stop_after_delay(_SECONDS_OF_TRYING), wait_exponential(0.25, max=30)
     return await _repeat(chat, call, (PostGone, Unreachable), stop, wait)
 
@@ -72,7 +76,7 @@ def _warn(chat: Chat, state: RetryCallState) -> None:
 
 
 def _give_up(state: RetryCallState) -> None:
-    raise Unreachable(_trouble(state))
+    raise GaveUp(_trouble(state))
 
 
 def _trouble(state: RetryCallState) -> str:

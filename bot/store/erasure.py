@@ -104,7 +104,7 @@ async def _erase_requests(database: AsyncEngine, which: ColumnElement[bool]) -> 
             ids, their_posts = list(post_of), posts.c.id.in_(post_of.values())
             await connection.execute(update(requests).where(requests.c.id.in_(ids)).values(empty))
             await connection.execute(
-                update(posts).where(their_posts).values(address=None, missing=None)
+                update(posts).where(their_posts).values(address=None, content=None, missing=None)
             )
             await connection.execute(delete(reviews).where(reviews.c.id.in_(ids)))
             await connection.execute(delete(reactions).where(reactions.c.request.in_(ids)))

@@ -1,8 +1,8 @@
-"""Adds commands that arrive together to the queue, in one transaction."""
+"""Adds posts to the queue: commands that arrive together, and posts that nobody asked for."""
 
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -10,7 +10,7 @@ from sqlalchemy import func, insert, select
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 from bot.chat.messages import Command
-from bot.delivery.jobs import Delivery
+from bot.delivery.jobs import NOBODY, Delivery, Unasked
 from bot.store.schema import posts, requests, reviews
 
 GONE = "I no longer have that review. Ask for a new one."
@@ -59,18 +59,40 @@ async def take_in(database: AsyncEngine, batch: list[Asked]) -> list[list[Delive
     return [keys if isinstance(keys, str) else [added[key] for key in keys] for keys in verdicts]
 
 
-async def _admit(connection: AsyncConnection, batch: list[Asked]) -> list[list[_Key] | str]:
+async def queue_unasked(connection: AsyncConnection, wanted: Sequence[Unasked]) -> list[Delivery]:
+    """In the caller's transaction. Once that has committed, give these to `Dispatcher.send`."""
+    seen = await _known(connection, [(post.platform, post.key) for post in wanted])
+    new = {
+        (post.platform, post.key): Delivery(
+            **_fields(post, "platform", "workspace", "channel", "jobs", "content"),
+            address={},
+            id=0,
+            asker=NOBODY,
+            layout=post.layout.name,
+        )
+        for post in wanted
+        if (post.platform, post.key) not in seen
+    }
+    return list((await _insert(connection, new)).values()) if new else []
+
+
+async def _known(connection: AsyncConnection, keys: Collection[_Key]) -> set[_Key]:
     known = select(*posts.c["platform", "key"]).where(
-        posts.c.platform.in_({asked.command.platform for asked in batch}),
-        posts.c.key.in_({asked.command.key for asked in batch}),
+        posts.c.platform.in_({platform for platform, _ in keys}),
+        posts.c.key.in_({key for _, key in keys}),
     )
-    seen = set(map(tuple, await connection.execute(known)))
+    return {(row.platform, row.key) for row in await connection.execute(known)}
+
+
+async def _admit(connection: AsyncConnection, batch: list[Asked]) -> list[list[_Key] | str]:
+    seen = await _known(connection, [asked.keys[0] for asked in batch])
     lately = select(requests.c.asker).where(
         requests.c.asker.in_({asked.deliveries[0].asker for asked in batch}),
         requests.c.created > time.time() - 60,
     )
     recent = Counter(await connection.scalars(lately))
     counting = select(requests.c.workspace, func.count()).filter_by(state="queued")
+    counting = counting.where(requests.c.asker != NOBODY)  # schedules must not turn people away
     waiting = Counter(dict((await connection.execute(counting.group_by("workspace"))).all()))
     if erased := {asked.source for asked in batch if asked.source}:
         erased -= set(
@@ -100,7 +122,8 @@ async def _insert(
     """Rows come back in any order, so their ids are matched up by key and by handle."""
     where = ("platform", "workspace", "channel")
     rows = [
-        _fields(delivery, *where, "layout", "take", "address") | {"key": key}
+        _fields(delivery, *where, "layout", "take", "address")
+        | {"key": key, "content": dict(delivery.content) if _needs_content(delivery) else None}
         for (_, key), delivery in wanted.items()
     ]
     added = await connection.execute(
@@ -115,8 +138,8 @@ async def _insert(
         for key, delivery in wanted.items()
         for job in delivery.jobs
     ]
-    added = await connection.execute(insert(requests).returning(*requests.c["handle", "id"]), rows)
-    job_ids = {row.handle: row.id for row in added}
+    adding = insert(requests).returning(*requests.c["handle", "id"])
+    job_ids = {row.handle: row.id for row in await connection.execute(adding, rows)} if rows else {}
     return {
         key: replace(
             delivery,
@@ -125,6 +148,11 @@ async def _insert(
         )
         for key, delivery in wanted.items()
     }
+
+
+def _needs_content(delivery: Delivery) -> bool:
+    """A post with no job is found again by its content, so that is stored even if it is empty."""
+    return bool(delivery.content or not delivery.jobs)
 
 
 def _fields(source: object, *names: str) -> dict[str, Any]:

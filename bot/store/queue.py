@@ -6,16 +6,16 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import ColumnElement, bindparam, func, insert, select, update
+from sqlalchemy import ColumnElement, bindparam, exists, func, insert, select, update
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 from bot.chat.messages import Address, Command, Post, Pressed
-from bot.delivery.jobs import Delivery, Job
+from bot.delivery.jobs import NOBODY, Delivery, Job
 from bot.store.batching import Batched, batched_write, patiently, persistently
 from bot.store.erasure import erase_posts
 from bot.store.intake import Asked, Policy, take_in
 from bot.store.people import Pseudonyms
-from bot.store.schema import posts, requests, reviews
+from bot.store.schema import HAS_CONTENT, posts, requests, reviews
 from bot.store.standings import recount
 from generation.errors import SommelierError
 from generation.request.results import RESULT, Result
@@ -24,6 +24,7 @@ from generation.request.tasks import read_request
 type Row = dict[str, Any]
 
 _UNFINISHED = requests.c.state == "queued"
+_POSTED_IN = posts.c.channel.label("posted_in")
 _THIS_POST = posts.c.id == bindparam("this")
 # Only while it is unfinished: its asker or its workspace may have been erased meanwhile.
 _ADD_RESULT = insert(reviews).from_select(
@@ -61,6 +62,7 @@ class Queue:
         layout: str,
         source: Job | None = None,
         policy: Policy | None = None,
+        content: Mapping[str, Any] | None = None,
     ) -> list[Delivery]:
         """A post for each list of jobs: all or none. Empty if this command has been queued before.
         Raises SommelierError if the policy refuses, or if the source has just been erased."""
@@ -76,6 +78,7 @@ class Queue:
                 layout=layout,
                 jobs=[replace(j, typist=typist) if j.request.typed_text else j for j in jobs],
                 take=take if len(wanted) > 1 else None,
+                content=content or {},
             )
             for take, jobs in enumerate(wanted, start=1)
         ]
@@ -93,7 +96,14 @@ class Queue:
         for row, result in await self._read(_UNFINISHED):
             if row["platform"] == platform:
                 by_post[row["post"]].append((row, _job(row, result)))
-        return [_delivery(pairs[0][0], [job for _, job in pairs]) for pairs in by_post.values()]
+        owed = [_delivery(pairs[0][0], [job for _, job in pairs]) for pairs in by_post.values()]
+        without_jobs = select(posts, posts.c.id.label("post"), _POSTED_IN).where(
+            HAS_CONTENT, ~exists().where(requests.c.post == posts.c.id)
+        )
+        async with self.database.connect() as connection:
+            rows = (await connection.execute(without_jobs.order_by(posts.c.id))).mappings()
+        here = (dict(row, asker=NOBODY) for row in rows if row["platform"] == platform)
+        return owed + [_delivery(row, []) for row in here]
 
     async def served(self, handle: str, command: Command) -> Served | None:
         """Only to a command from the same channel."""
@@ -105,8 +115,8 @@ class Queue:
         return None
 
     async def _read(self, condition: ColumnElement[bool]) -> list[tuple[Row, Result | None]]:
-        of_post = posts.c["layout", "take", "address", "message"]
-        query = select(requests, *of_post, posts.c.channel.label("posted_in")).join(posts)
+        of_post = posts.c["layout", "take", "address", "message", "content"]
+        query = select(requests, *of_post, _POSTED_IN).join(posts)
         async with self.database.connect() as connection:
             rows = await connection.execute(query.where(condition).order_by(requests.c.id))
             stored = await connection.execute(select(reviews).join(requests).where(condition))
@@ -156,12 +166,13 @@ async def depth(database: AsyncEngine) -> int:
 
 async def _finish_all(connection: AsyncConnection, ended: list[tuple[Delivery, str]]) -> None:
     jobs = {job.id: state for delivery, state in ended for job in delivery.jobs}
-    await connection.execute(
-        update(requests).where(requests.c.id == bindparam("this"), _UNFINISHED),
-        [{"this": id, "state": state} for id, state in jobs.items()],
-    )
+    if jobs:
+        await connection.execute(
+            update(requests).where(requests.c.id == bindparam("this"), _UNFINISHED),
+            [{"this": id, "state": state} for id, state in jobs.items()],
+        )
     theirs = posts.c.id.in_([delivery.id for delivery, _ in ended])
-    await connection.execute(update(posts).where(theirs).values(address=None))
+    await connection.execute(update(posts).where(theirs).values(address=None, content=None))
     await recount(connection, jobs)
 
 
@@ -189,4 +200,5 @@ def _delivery(row: Row, jobs: list[Job]) -> Delivery:
         id=row["post"],
         take=row["take"],
         jobs=jobs,
+        content=row["content"] or {},
     )

@@ -41,12 +41,15 @@ posts = Table(
     Column("address", JSON(none_as_null=True)),  # only while it is owed
     Column("message", Text),  # the platform's id, where it gives one
     Column("missing", Double),  # since when the platform has said that it is not there
+    Column("content", JSON(none_as_null=True)),  # what its layout needs, only while it is owed
     UniqueConstraint("platform", "key"),
     UniqueConstraint("platform", "channel", "message"),
     Index(None, "platform", "workspace"),
     Index(None, "platform", "missing"),
     sqlite_autoincrement=True,  # work in hand names rows by id, even after they are erased
 )
+HAS_CONTENT = posts.c.content.is_not(None)
+Index("ix_posts_owed", posts.c.id, sqlite_where=HAS_CONTENT, postgresql_where=HAS_CONTENT)
 
 # The queue: each row is a job for the worker.
 requests = Table(
@@ -108,6 +111,60 @@ reactions = Table(
     Column("held", Boolean, nullable=False),
     Column("changed", Double, nullable=False),
     Index(None, "voter"),
+)
+
+# A blind tasting. Its post has one request, whose review is the note.
+rounds = Table(
+    "rounds",
+    metadata,
+    Column("post", ForeignKey("posts.id", ondelete="CASCADE"), primary_key=True),
+    Column("handle", Text, nullable=False, unique=True),  # not the request's, which shows the wine
+    *(Column(name, Text, nullable=False) for name in ("platform", "workspace")),
+    Column("puzzle", JSON, nullable=False),
+    Column("seconds", Double, nullable=False),
+    Column("address", JSON(none_as_null=True)),  # until the answer has been shown
+    Column("closes", Double),  # set when the note is shown
+    Column("is_closed", Boolean, nullable=False),
+    Column("due", Double),  # when its post is next to be edited
+    Index(None, "due"),
+    Index(None, "platform", "workspace", "closes"),
+)
+
+guesses = Table(
+    "guesses",
+    metadata,
+    Column("post", ForeignKey("rounds.post", ondelete="CASCADE"), primary_key=True),
+    Column("person", Text, primary_key=True),
+    Column("choice", Integer, nullable=False),
+    Column("points", Integer, nullable=False),  # 0 until the round closes
+    Column("created", Double, nullable=False),
+    Index(None, "person"),
+)
+
+# Each person's blind rounds in a workspace, as of the last one to close.
+scores = Table(
+    "scores",
+    metadata,
+    *(Column(name, Text, primary_key=True) for name in ("person", "platform", "workspace")),
+    Column("name", Text, nullable=False),  # encrypted
+    *(
+        Column(name, Integer, nullable=False)
+        for name in ("points", "played", "correct", "streak", "best_streak")
+    ),
+    Index(None, "platform", "workspace", "points"),
+)
+
+# Each person's one vote in a duel, which is a post with two requests.
+picks = Table(
+    "picks",
+    metadata,
+    Column("post", ForeignKey("posts.id", ondelete="CASCADE"), primary_key=True),
+    Column("voter", Text, primary_key=True),
+    *(Column(name, Text, nullable=False) for name in ("platform", "workspace")),
+    Column("request", Integer, nullable=False),  # the one that they preferred
+    Column("created", Double, nullable=False),
+    Index(None, "voter"),
+    Index(None, "platform", "workspace", "post"),
 )
 
 # Those who asked to be forgotten. The platform still has their reactions: we skip those.
