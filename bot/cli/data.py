@@ -59,10 +59,22 @@ def fetch(
 def _add(
     settings: Settings, corpus: str, files: Sequence[Path], preset: Preset | None, replace: bool
 ) -> None:
+    from generation.artifacts.folder import HOUSE, ModelFolder
     from training.data.corpus import Corpora
+    from training.data.labelling import ModelLabeller
 
-    result = Corpora(settings.corpus_folder).add(corpus, files, preset, replace)
+    # A file that lacks the very column that bot.toml names for scores is a mistake.
+    needs_scores = "score" in settings.corpora.get(corpus, {})
+    labeller = None if needs_scores else ModelLabeller(ModelFolder(HOUSE))
+    result = Corpora(settings.corpus_folder).add(corpus, files, preset, replace, labeller)
     print(f"Added {result.added:,} rows. The {corpus} corpus has {result.total:,}.")
+    if scores := result.guessed["score"]:
+        print(f"{scores:,} had no score, so the house model's critic guessed their points.")
+    if subjects := result.guessed["subject"]:
+        print(
+            f"{subjects:,} had no grape, so each got the one that it names, "
+            "or else the kind of wine that naive Bayes took it for."
+        )
     if result.too_short:
         print(f"Of those added, {result.too_short:,} have too few words to train on.")
     if result.corrected:

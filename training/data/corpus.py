@@ -27,6 +27,7 @@ from training.core.files import replacing
 from training.data.excerpts import as_taught, is_taught
 from training.data.frames import as_frame
 from training.data.importing import Import, Review
+from training.data.labelling import Labeller
 from training.data.merging import Merge
 from training.data.presets import PRESETS, WINE, Preset, stored
 
@@ -49,6 +50,8 @@ class Imported:
     too_short: int
     """Of those added, how many have too few words for training."""
     total: int
+    guessed: Counter[str]
+    """How many of the files' rows a model gave a `score`, and a `subject`."""
 
 
 class Corpora:
@@ -87,12 +90,19 @@ class Corpora:
         return with_one_spelling(as_frame(self._rows(name), self.preset(name)))
 
     def add(
-        self, name: str, files: Sequence[Path], preset: Preset | None, replace: bool = False
+        self,
+        name: str,
+        files: Sequence[Path],
+        preset: Preset | None,
+        replace: bool = False,
+        labeller: Labeller | None = None,
     ) -> Imported:
         """All the files or, if one cannot be read, none. With no preset, it is the corpus's own,
         or for a new corpus the one that fits the files. `replace` drops the rows that it had."""
         path = self._path(name)
-        source = Import(files, [preset] if preset else self._likely_presets(name, replace))
+        source = Import(
+            files, [preset] if preset else self._likely_presets(name, replace), labeller
+        )
         preset = source.preset
         with self._changing(), closing(Merge(partial(is_taught, preset=preset))) as merge:
             grows = path.exists() and not replace
@@ -113,6 +123,7 @@ class Corpora:
             source.first_skipped,
             merge.too_short,
             merge.total,
+            source.guessed,
         )
 
     def remove(self, name: str) -> None:

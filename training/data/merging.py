@@ -10,7 +10,7 @@ from typing import Any
 
 from generation.text.words import fold
 from training.data.cells import plain_number
-from training.data.importing import Review
+from training.data.importing import GUESSED, Review
 
 _SUPERSEDED = "same text as a later row, which was used instead"
 
@@ -74,7 +74,12 @@ def _key(review: Review) -> bytes:
 
 def _merged(old: Review, new: Review) -> tuple[Review, bool]:
     """A row that contradicts its twin is a correction, and wins in every column that it has, the
-    empty ones too. A row that agrees only fills gaps."""
+    empty ones too. A row that agrees only fills gaps. A guess never corrects anything."""
+    for role, mark in GUESSED.items():
+        if new.get(mark):
+            new = new | {role: old[role], mark: old.get(mark)}
+        else:
+            old = old | {mark: None}
     if not all(_agree(old.get(column), value) for column, value in new.items()):
         return old | new, True
     merged = new | {column: value for column, value in old.items() if value is not None}

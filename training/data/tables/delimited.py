@@ -74,7 +74,9 @@ def _records(lines: _Lines, separator: str, header: Header) -> Iterator[Cells]:
     while (cells := _strictly(lines, separator)) is not None or lines.taken:
         first, *others = lines.taken
         place, width, used = f"line {lines.number:,}", len(header.names), 1
-        if cells is not None and not others:
+        if width == 1 and not others and len(cells or ()) > 1:
+            yield place, [first.rstrip("\n")]  # A lone column's commas are its text's.
+        elif cells is not None and not others:
             # Two stray marks on one line would enclose the separators between them.
             plain = first.rstrip("\n").split(separator) if len(cells) < width else cells
             yield place, plain if len(plain) == width and header.fits(plain) else cells
