@@ -2,7 +2,6 @@
 the kind of wine. The models load on first use, since most files need neither."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, NamedTuple
@@ -22,6 +21,14 @@ _SUBJECTS = {
     "rosé": "Rosé",
     "sparkling": "Sparkling Blend",
     "dessert": "Dessert Wine",
+}
+# By naive Bayes alone, one note in ten would be of a rosé.
+_CUES = {
+    "rosé": re.compile(r"rosé|rosa[td]o|\bpink\b(?! grapefruit)|salmon|blush|copper", re.I),
+    "sparkling": re.compile(r"sparkl|bubbl|mousse|bead|fizz|perlage|champagne|prosecco|brut", re.I),
+    "dessert": re.compile(
+        r"dessert|botryti|harvest|\bport\b|sherry|tawny|sweet wine|unctuous", re.I
+    ),
 }
 _SHORT_NAMES = ("Cabernet", "Cab", "Pinot", "Sauvignon", "Zin", "Chard", "Touriga", "Tinta")
 _NOT_ONE_GRAPE = re.compile(r"%|\b(?:blend\w*|mix\w*|percent|\w+-like|like an? (?-i:[A-Z]))", re.I)
@@ -53,15 +60,14 @@ class ModelLabeller:
         """The grape, if the note names one and no other. Or else only the kind of wine."""
         from generation.engines.markov.chain import Group
 
-        sizes = Counter(subject.family for subject in self._model.lexicon.subjects.values())
-        groups = [Group(family=name) for name, _ in sizes.most_common() if name in _SUBJECTS]
-        family = self._bayes.likeliest(words(text), groups).family if groups else None
+        possible = ["red", "white", *(name for name, cue in _CUES.items() if cue.search(text))]
+        family = self._bayes.likeliest(words(text), [Group(family=f) for f in possible]).family
         named = set(_grape_names().findall(text))
-        if len(named) == 1 and not _NOT_ONE_GRAPE.search(text):
+        if len(named) == 1 and named.isdisjoint(_SHORT_NAMES) and not _NOT_ONE_GRAPE.search(text):
             colour = colour_of(grape := named.pop())
             if colour and (colour == family or family not in ("red", "white")):
                 return str(grape)
-        return _SUBJECTS.get(family or "", "Wine")
+        return _SUBJECTS[str(family)]
 
     @cached_property
     def _critic(self) -> CriticEngine:

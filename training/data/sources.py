@@ -48,9 +48,9 @@ def opened(file: Path, wanted: Wanted, unscored: Preset | None = None) -> Source
         return opened(file, wanted)
     except SommelierError:
         texts = (unscored.text, *_TEXTS)
-        for layouts in ([[*pair] for pair in product(texts, _GRAPES)], [[text] for text in texts]):
+        for columns in ([texts, _GRAPES], [texts]):
             with suppress(SommelierError):
-                if (source := opened(file, Wanted(layouts))).as_unscored(unscored):
+                if (source := opened(file, Wanted([*product(*columns)]))).as_unscored(unscored):
                     return source
                 break
         else:
