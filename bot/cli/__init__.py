@@ -21,7 +21,6 @@ from bot.cli import (
     wine,
 )
 from bot.cli.shared import Config
-from generation.engines.light_torch import lighten_torch
 from generation.errors import SommelierError
 
 app = typer.Typer(
@@ -40,8 +39,6 @@ app.add_typer(wine.app, name="wine")
 @app.callback()
 def _before_any_command(context: typer.Context, config: Config = None) -> None:
     context.obj = config
-    if context.invoked_subcommand in ("pour", "score", "name", "worker"):
-        lighten_torch()
 
 
 def main() -> None:

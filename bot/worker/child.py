@@ -10,7 +10,6 @@ from aiohttp import web
 from bot.config import Settings
 from bot.ops.logs import configure_logging
 from bot.worker.server import worker_app
-from generation.engines.light_torch import lighten_torch
 
 
 def exit_with_parent() -> None:
@@ -20,7 +19,6 @@ def exit_with_parent() -> None:
 
 def main() -> None:
     threading.Thread(target=exit_with_parent, daemon=True).start()
-    lighten_torch()
     settings = Settings(_env_file=None)
     configure_logging(settings.monitoring.json_logs)
     listener = socket.socket(fileno=int(sys.argv[1]))

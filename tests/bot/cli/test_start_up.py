@@ -23,6 +23,7 @@ def imported_by(requests):
     command = [sys.executable, "-c", _POUR]
     done = subprocess.run(command, input=requests, capture_output=True, text=True, check=True)
     assert done.stdout.count("· seed") == len(requests.splitlines())
+    assert "could not be loaded" not in done.stdout
     return set(done.stderr.split())
 
 
@@ -30,8 +31,7 @@ def test_a_pour_imports_only_what_it_needs(tmp_path, monkeypatch):
     monkeypatch.setenv("SOMMELIER_HOME", str(tmp_path))
     assert "alembic" in imported_by("markov")  # the first makes the database
     assert not _HEAVY & imported_by("pinot markov\nwhat is barolo?\nmarkov what goes with steak?")
-    with_gpt2 = imported_by("pinot")
-    assert _HEAVY & with_gpt2 == {"torch"} and "torch._prims" not in with_gpt2
+    assert _HEAVY & imported_by("pinot") == {"torch"}
 
 
 def test_the_latest_revision_is_alembics_head():
