@@ -31,6 +31,14 @@ def test_the_largest_inputs_do_not_overflow_and_zeros_give_the_bias():
     assert layer(x)[:, 0].tolist() == pytest.approx([6403, -6397, 3], rel=1e-4)
 
 
+@given(st.lists(st.integers(-9, 9), min_size=16, max_size=16), st.integers(0, 2**16 - 1))
+def test_no_pattern_of_weights_and_full_inputs_overflows(weights, bits):
+    weight = torch.tensor([weights]).float()
+    x = torch.tensor([[1.0] * 16, [float(bits >> n & 1) for n in range(16)]])
+    layer = frozen_linear(weight, torch.zeros(1), low_precision=True)
+    torch.testing.assert_close(layer(x), x @ weight.T, rtol=0, atol=5)
+
+
 def test_neither_other_rows_nor_threads_change_a_row():
     layer, x = frozen_linear(random(200, 64), random(200), low_precision=True), random(37, 64)
     x[1], x[2] = 1e6, torch.nan

@@ -104,6 +104,25 @@ def test_without_shortcuts_the_fast_path_is_the_reference(
     assert moved > 0.02, "agreement proves little unless steering changed something"
 
 
+def test_in_low_precision_the_fast_path_stays_near_the_reference(start, stock, heads, spell):
+    prompt, script, expected = spell(" red Merlot:"), spell(" Aromas of fig and"), []
+
+    def follow_script(log_probs):
+        expected.append(log_probs.exp())
+        return script[len(expected) - 1]
+
+    written = reference.generate(stock, heads, [0, *prompt], follow_script, FIRM, 130)
+    list(islice(written, len(script)))
+    texts, predict = start(FIRM, replace(NO_SHORTCUTS, low_precision=True), Prompt(prompt, 130))
+    missed = moved = 0.0
+    for token, wanted in zip(torch.tensor(script)[:, None], expected, strict=True):
+        choices = predict()
+        missed += (wanted - probabilities(choices, len(wanted))).abs().sum()
+        moved += (wanted - probabilities(choices, len(wanted), "unsteered")).abs().sum()
+        advance(texts, choices, token, torch.tensor([True]))
+    assert missed < moved / 10
+
+
 def test_the_decoder_is_transformers_with_the_adapter(start, stock, spell):
     tokens = spell(" white Riesling 95: Aromas of")
     _, predict = start(None, NO_SHORTCUTS, Prompt(tokens), Prompt([*tokens, *spell(" lime")]))

@@ -29,7 +29,7 @@ from generation.engines.gpt2.int8.targets import INPUTS_AT_ONCE, PLANES, Target
 
 MULTIPLY = "multiply"
 ROUNDER = 1.5 * 2**23  # adding it leaves a float's nearest integer in its lowest bits
-_ROWS_ROUNDED_TOGETHER = 32
+_TILES_ROUNDED_TOGETHER = 16
 _STEPS = 254  # one of a byte's 255 goes to making zero exact
 _CACHE_LINE = 64
 
@@ -64,12 +64,13 @@ class _Product:
         self._code, self._target = code, target
         args = code.unpack(Arguments, code.arguments)
         layer = self._layer = code.unpack(Layer, args.layer)
-        self._bytes = code.scratch(I8, layer.inputs * _ROWS_ROUNDED_TOGETHER)
-        most = code.constant(I64, _ROWS_ROUNDED_TOGETHER)
+        together = _TILES_ROUNDED_TOGETHER * target.rows
+        self._bytes = code.scratch(I8, layer.inputs * together)
+        most = code.constant(I64, together)
         self._scales, self._zeros = code.scratch(F32, most), code.scratch(F32, most)
         first, last = code.share(layer.outputs // target.panel)
 
-        with code.loop(args.rows, _ROWS_ROUNDED_TOGETHER) as top:
+        with code.loop(args.rows, together) as top:
             rows = (args.rows - top).at_most(most)
             with code.loop(rows) as row:
                 self._round(args.x + (top + row) * layer.inputs, row)
