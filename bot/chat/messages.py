@@ -46,6 +46,7 @@ class Pressed(NamedTuple):
     message: str
     text: str = ""
     """What it says, from a platform that does not always tell us the ids of our messages."""
+    is_private: bool = False
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,10 @@ class Command:
     pressed: Pressed | None = None
     answers: Mapping[str, str] | None = None
     """From a submitted form, by field name. A field that was left empty gives ""."""
+
+    @property
+    def is_from_private_message(self) -> bool:
+        return bool(self.pressed and self.pressed.is_private)
 
 
 @dataclass(frozen=True)
@@ -126,6 +131,8 @@ class Reply:
     """Only with a private reply, and opened in its place. The body is for where no form can open,
     so it should say what to type instead. To turn a submission down, give the reason as the
     body, and the form again with what was entered, so that nothing is lost."""
+    takes_place: bool = False
+    """A private reply to a button on a private message replaces it, like a page that is turned."""
 
     def without_form(self) -> Self:
         """For where the form cannot open: the text that it held follows the body."""

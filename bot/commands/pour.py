@@ -7,7 +7,7 @@ from bot.chat.messages import Button, Command, Reply
 from bot.commands import review_post
 from bot.commands.presentation import poured
 from bot.commands.services import Services
-from bot.commands.spec import Argument, ButtonSpec, Call, CommandSpec, Enqueue
+from bot.commands.spec import Argument, ButtonSpec, Call, CommandSpec, Enqueue, Topic
 from bot.delivery.jobs import Job
 from bot.store.dials import dials_in
 from generation.errors import SommelierError
@@ -72,7 +72,13 @@ async def _flight(call: Call) -> Enqueue:
 
 def _task(name: str, example: str, summary: str) -> CommandSpec:
     return CommandSpec(
-        name, _pour, refuse_if_slow=True, summary=summary, examples=[example], argument=_REQUEST
+        name,
+        _pour,
+        refuse_if_slow=True,
+        summary=summary,
+        examples=[example],
+        argument=_REQUEST,
+        topic=Topic.WRITING,
     )
 
 
@@ -98,6 +104,7 @@ COMMANDS = [
             "zin neutral markov   (or lstm: small writers instead of GPT-2)",
         ],
         argument=_REQUEST,
+        topic=Topic.REQUESTS,
         buttons=[*review_post.BUTTONS, _SUGGESTED],
         layouts=[review_post.LAYOUT],
     ),

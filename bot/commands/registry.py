@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 
 from bot.chat.messages import Button
 from bot.commands import admin, dial, forget, help, palate, pour, rankings
-from bot.commands.spec import Action, CommandSpec, Permission
+from bot.commands.spec import TYPED, Action, CommandSpec, Permission
 from generation.text.words import fold
 
 COMMANDS = (
@@ -40,6 +40,8 @@ class Registry:
 
     def find(self, content: str | Button) -> tuple[Action | None, str]:
         """What is called, and its argument. Only a button can be unknown."""
+        if isinstance(content, Button) and content.action == TYPED:
+            content = content.value
         if isinstance(content, Button):
             return self.buttons.get(content.action), content.value
         alone = self._by_name.get(fold(content[:_LONGEST_NAME]))

@@ -2,15 +2,33 @@
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
-from enum import Enum, auto
+from enum import Enum, StrEnum, auto
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from bot.chat.messages import Command, Reply, Responder
+from bot.chat.messages import Button, Command, Reply, Responder
 from bot.delivery.jobs import Job, Layout
 from bot.store.audit import audit
 
 if TYPE_CHECKING:
     from bot.commands.services import Services
+
+
+TYPED = "typed"
+
+
+def typed(text: str) -> Button:
+    """A button that does what typing this would, under that command's own rules."""
+    return Button(TYPED, text)
+
+
+class Topic(StrEnum):
+    """A page of help."""
+
+    REQUESTS = "Requests"
+    WRITING = "Poems and more"
+    GAMES = "Games"
+    TASTES = "Your tastes"
+    ADMINS = "Admins"
 
 
 class Permission(Enum):
@@ -120,6 +138,8 @@ class CommandSpec(_Action):
     """For help, and for Discord's list. A command without one is neither listed nor suggested."""
     examples: Sequence[str] = ()
     """What help shows after the name, a line for each."""
+    topic: Topic = Topic.TASTES
+    """Its page of help. Whatever needs an admin is on theirs."""
     aliases: Sequence[str] = ()
     argument: Argument | None = None
     """Without one, the name must stand alone."""

@@ -7,7 +7,7 @@ from sqlalchemy import func, literal, select, union_all
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from bot.store.database import is_sqlite, upsert
-from bot.store.schema import dials, palates, posts, workspaces
+from bot.store.schema import dials, palates, posts, requests, workspaces
 
 
 async def settings_of(database: AsyncEngine, platform: str, id: str) -> dict[str, Any]:
@@ -33,6 +33,12 @@ async def installed_as(database: AsyncEngine, platform: str, application: str) -
     query = select(workspaces.c.id).filter_by(platform=platform, installed=application)
     async with database.connect() as connection:
         return set(await connection.scalars(query))
+
+
+async def has_asked_before(database: AsyncEngine, platform: str, id: str, time: float) -> bool:
+    here = select(requests.c.id).filter_by(platform=platform, workspace=id)
+    async with database.connect() as connection:
+        return bool(await connection.scalar(here.where(requests.c.created < time).limit(1)))
 
 
 async def post_counts(database: AsyncEngine) -> dict[tuple[str, str], int]:

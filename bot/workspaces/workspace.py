@@ -13,6 +13,8 @@ class WorkspaceSettings(BaseModel):
 
     train_on_votes: bool | None = None
     """In Slack, the operator's answer to whether these votes may train. None until asked."""
+    welcomed: bool = False
+    """Whether the bot has greeted it."""
     palate: bool = True
     """Whether its reviews lean toward what its votes like."""
 

@@ -2,6 +2,8 @@
 
 import json
 from collections import defaultdict
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
 
 import aiohttp
 from aiohttp import web
@@ -34,6 +36,26 @@ def buttons(message):
     return {b["label"]: b for row in message.get("components", []) for b in row["components"]}
 
 
+def shard_of(server, count):
+    return (int(server) >> 22) % count
+
+
+def server(id, channels, days_ago=0, system=None):
+    """As the gateway describes one that the bot joined then. Each channel's id comes with the
+    permissions that it denies to everyone."""
+    joined = (datetime.now(UTC) - timedelta(days=days_ago)).isoformat()
+    return {
+        **{"id": id, "name": "Cellar", "owner_id": str(OWNER), "system_channel_id": system},
+        "roles": [{"id": id, "name": "@everyone", "permissions": str(INVITED)}],
+        "members": [{"user": user(BOT_USER), "roles": [], "flags": 0, "joined_at": joined}],
+        "channels": [
+            {"id": channel, "type": 0, "name": "wine", "position": position}
+            | {"permission_overwrites": [{"id": id, "type": 0, "allow": "0", "deny": str(denied)}]}
+            for position, (channel, denied) in enumerate(channels.items())
+        ],
+    }
+
+
 def _state(control, answer):
     """What a form's control holds, given this answer or none."""
     state = {"type": control["type"], "custom_id": control["custom_id"]}
@@ -62,6 +84,7 @@ class FakeDiscord(LoopbackServer):
             [
                 web.get("/gateway", self._gateway),
                 web.get("/gateway/", self._gateway),
+                web.get("/api/gateway/bot", self._recommend),
                 web.get("/api/users/@me", self._me),
                 web.get("/api/users/@me/guilds", self._guilds),
                 web.post("/api/users/@me/channels", self._open_direct),
@@ -78,6 +101,11 @@ class FakeDiscord(LoopbackServer):
         )
         self.commands = []
         self.guilds = [GUILD]
+        self.announced = []
+        """Servers, made by `server`, that the gateway lists and then describes at each sign-in."""
+        self.shards = 1
+        self.shard_sockets = {}
+        """By shard. The first is also `socket`, which everything but `on_shard` uses."""
         self.installs = [0]
         """Where the application may be installed: 0 is a server, and 1 a user's account."""
         self.private = []
@@ -115,6 +143,10 @@ class FakeDiscord(LoopbackServer):
     async def press(self, message, label, presser=7001, **extra):
         data = {"custom_id": buttons(message)[label]["custom_id"], "component_type": 2}
         return await self.interact(3, message["channel_id"], presser, data, message, **extra)
+
+    def private_message(self, answer, channel):
+        """The message that a private first response made, so that its buttons can be pressed."""
+        return self._new_message(channel, answer["data"] | {"flags": EPHEMERAL}, is_public=False)
 
     async def submit(self, opened, channel, person=7001, /, permissions=0, **answers):
         """Fills in the form that was an interaction's first response. A picker takes a list."""
@@ -171,6 +203,13 @@ class FakeDiscord(LoopbackServer):
         self._events.append({"op": 0, "t": event, "s": len(self._events) + 2, "d": data})
         await self.send_if_connected(self._events[-1])
 
+    @contextmanager
+    def on_shard(self, server):
+        """Meanwhile, events go down the socket of this server's shard."""
+        self.socket = self.shard_sockets[shard_of(server, self.shards)]
+        yield
+        self.socket = self.shard_sockets[0]
+
     def votes(self, message):
         up, down = (
             {
@@ -198,15 +237,21 @@ class FakeDiscord(LoopbackServer):
                 await socket.send_json({"op": 11})
             elif op == 2:
                 self.intents = data["intents"]
+                shard, count = data["shard"]
+                own = [each for each in self.announced if shard_of(each["id"], count) == shard]
                 ready = {
-                    **{"user": user(BOT_USER), "guilds": [], "session_id": "session"},
+                    **{"user": user(BOT_USER), "session_id": "session", "shard": data["shard"]},
+                    "guilds": [{"id": each["id"], "unavailable": True} for each in own],
                     "resume_gateway_url": self.environment["SOMMELIER_DISCORD__GATEWAY_URL"],
                     "application": {"id": APPLICATION, "flags": 0},
                 }
-                self.socket = socket
-                await socket.send_json(
-                    {"op": 0, "t": "READY", "s": len(self._events) + 1, "d": ready}
-                )
+                self.shard_sockets[shard] = socket
+                self.socket = self.shard_sockets[0]
+                at = {"op": 0, "s": len(self._events) + 1}
+                await socket.send_json(at | {"t": "READY", "d": ready})
+                for each in own:
+                    described = {"unavailable": False} | each
+                    await socket.send_json(at | {"t": "GUILD_CREATE", "d": described})
             elif op == 6:
                 sent = data["seq"] - 1
                 while sent < len(self._events):
@@ -215,6 +260,11 @@ class FakeDiscord(LoopbackServer):
                 self.socket = socket
                 await socket.send_json({"op": 0, "t": "RESUMED", "s": sent + 1, "d": {}})
         return socket
+
+    async def _recommend(self, _):
+        limit = {"total": 1000, "remaining": 1000, "reset_after": 1, "max_concurrency": 1}
+        address = self.environment["SOMMELIER_DISCORD__GATEWAY_URL"]
+        return answer({"url": address, "shards": self.shards, "session_start_limit": limit})
 
     async def _me(self, request):
         is_ours = request.headers.get("Authorization") == f"Bot {TOKEN}"

@@ -14,6 +14,17 @@ from tests.support.server import LoopbackServer, utf16_length
 
 BOT_TOKEN, APP_TOKEN, BOT_USER = "xoxb-T1", "xapp-loopback", "UBOT"
 SIGNING_SECRET = "signing-secret"
+SCOPE_FOR = {
+    **dict.fromkeys(["auth.test", "apps.connections.open", "oauth.v2.access"]),
+    **dict.fromkeys(["views.open", "views.publish"]),
+    **dict.fromkeys(["chat.postMessage", "chat.update"], "chat:write"),
+    **dict.fromkeys(["files.getUploadURLExternal", "files.completeUploadExternal"], "files:write"),
+    "conversations.join": "channels:join",
+    "reactions.add": "reactions:write",
+    "reactions.get": "reactions:read",
+    "users.info": "users:read",
+}
+"""From each method's page in Slack's documentation."""
 _LIMITS = {"header": 150, "section": 3000}
 
 
@@ -96,9 +107,31 @@ class FakeSlack(LoopbackServer):
             "container": {"type": "message", "message_ts": message.get("ts", "1800000001.000001")},
             "actions": [button | {"block_id": "b"}],
         }
+        payload["container"]["is_ephemeral"] = message.get("response_type") == "ephemeral"
         if message.get("response_type") != "ephemeral":
             payload["message"] = {"text": message["text"], "blocks": message["blocks"]}
         await self._envelope("interactive", payload)
+
+    async def open_home(self, user="UANNE", team="T1"):
+        opened = {"type": "app_home_opened", "user": user, "channel": f"D{user}", "tab": "home"}
+        await eventually(lambda: self.port or self.connected)
+        await self.event(opened, team)
+        return await eventually(lambda: self.homes.get(user))
+
+    async def press_in_home(self, label, user="UANNE", team="T1"):
+        view = self.homes[user]
+        buttons = (e for b in view["blocks"] if b["type"] == "actions" for e in b["elements"])
+        payload = {
+            **{"type": "block_actions", "team": {"id": team}, "container": {"type": "view"}},
+            **{"user": {"id": user, "username": "presser"}, "trigger_id": self._trigger(user)},
+            **{"view": view, "actions": [b for b in buttons if b["text"]["text"] == label]},
+        }
+        await self._envelope("interactive", payload)
+
+    async def invite(self, channel, user=BOT_USER, team="T1"):
+        if user == BOT_USER:
+            self.joined.add(channel)
+        await self.event({"type": "member_joined_channel", "user": user, "channel": channel}, team)
 
     def direct(self, user):
         """The messages between the bot and this user."""
@@ -267,7 +300,9 @@ class FakeSlack(LoopbackServer):
             if method == "apps.connections.open"
             else arguments["team"] in self.teams
         ):
-            result = getattr(self, "_" + method.replace(".", "_"))(arguments)
+            is_allowed = SCOPE_FOR[method] in (None, *self.scopes.split(","))
+            answer = getattr(self, "_" + method.replace(".", "_"))
+            result = answer(arguments) if is_allowed else "missing_scope"
         else:
             result = "invalid_auth"
         body = {"ok": False, "error": result} if isinstance(result, str) else {"ok": True, **result}
@@ -306,9 +341,11 @@ class FakeSlack(LoopbackServer):
         self.modals[user] = self._checked_view(arguments["view"]) | {"team_id": arguments["team"]}
         return {}
 
+    def _views_publish(self, arguments):
+        self.homes[arguments["user_id"]] = self._checked_view(arguments["view"])
+        return {}
+
     def _files_getUploadURLExternal(self, arguments):
-        if "files:write" not in self.scopes:
-            return "missing_scope"
         file = f"F{next(self.ids)}"
         self._file_names[file] = arguments["filename"]
         return {"file_id": file, "upload_url": f"{self.url}/upload/{file}"}

@@ -1,5 +1,6 @@
 """Connects to Discord, and posts there."""
 
+import asyncio
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
@@ -15,24 +16,24 @@ from bot.chat.discord.commands import take_commands
 from bot.chat.discord.embeds import render
 from bot.chat.discord.permissions import INTENTS
 from bot.chat.discord.responder import post
+from bot.chat.discord.servers import Servers
 from bot.chat.discord.sign_ins import take_sign_in, wait_for_sign_in
 from bot.chat.messages import Destination, Post, PostGone, Reply, Thumbs, Unreachable
 from bot.commands.router import Router
 from bot.commands.services import Services
+from bot.commands.welcome import Welcomer
 from bot.config import Settings
 from generation.errors import SommelierError
 
 _UNKNOWN_MESSAGE = 10008
+_MORE_SHARDS_NEEDED = 4011
 
 
-def new_client(settings: Settings) -> discord.Client:
+def new_client(settings: Settings) -> discord.AutoShardedClient:
     Route.BASE = settings.discord.api_url.rstrip("/")
     DiscordWebSocket.DEFAULT_GATEWAY = yarl.URL(settings.discord.gateway_url)
     discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
-    return discord.Client(
-        intents=INTENTS,
-        max_messages=None,
-    )
+    return discord.AutoShardedClient(intents=INTENTS, max_messages=None)
 
 
 async def log_in(client: discord.Client, settings: Settings) -> None:
@@ -47,18 +48,15 @@ class DiscordChat:
     name = events.PLATFORM
 
     def __init__(self, settings: Settings, router: Router, bot: Services) -> None:
-        self._settings, self._database, self._workspaces = settings, bot.database, bot.workspaces
+        self._settings, self._database = settings, bot.database
         self.client = new_client(settings)
         self.tree = take_commands(self.client, router)
         events.take_reactions(self.client, bot.votes)
-        events.take_servers(self.client, bot.workspaces)
+        welcomer = Welcomer(bot, self.name, self._send)
+        self._servers = Servers(self.client, bot.workspaces, welcomer)
         self._synced_for: list[bool] | None = None
 
     async def connect(self, on_fresh_connection: Callable[[], None]) -> None:
-        @self.client.event
-        async def on_connect() -> None:  # not on resuming, when Discord replays what we missed
-            on_fresh_connection()
-
         @self.client.event
         async def before_identify_hook(shard_id: int | None, *, initial: bool = False) -> None:
             await discord.Client.before_identify_hook(self.client, shard_id, initial=initial)
@@ -68,6 +66,13 @@ class DiscordChat:
             await log_in(self.client, self._settings)
         assert self.client.application
         await self._sync(self.client.application)
+        await self._servers.open(on_fresh_connection)
+        # Left to ask for the count itself, the library would also pass over discord.gateway_url.
+        self.client.shard_count = self.client.shard_count or await self._recommended_shards()
+
+    async def _recommended_shards(self) -> int:
+        count, *_ = await self.client.http.get_bot_gateway()
+        return count
 
     async def _sync(self, application: discord.AppInfo) -> None:
         """A command keeps the kinds of install that it was first given, unless they are named."""
@@ -82,13 +87,7 @@ class DiscordChat:
             self._synced_for = [guild, user]
 
     async def check_installations(self) -> None:
-        application = str(self.client.application_id)
-        before = await self._workspaces.installed_as(self.name, application)
-        now = {str(guild.id) async for guild in self.client.fetch_guilds(limit=None)}
-        now |= {str(guild.id) for guild in self.client.guilds}  # with those that have an outage
-        await self._workspaces.installed(self.name, application, now - before)
-        for server in before - now:
-            await self._workspaces.uninstalled(self.name, server)
+        await self._servers.check()
         await self._sync(await self.client.application_info())
 
     async def listen(self) -> None:
@@ -96,10 +95,14 @@ class DiscordChat:
         try:
             await self.client.connect()
         except discord.ConnectionClosed as error:  # raised only where reconnecting cannot help
-            raise SommelierError(f"Discord closed the connection with code {error.code}.") from None
+            closed = f"Discord closed the connection with code {error.code}."
+            if error.code == _MORE_SHARDS_NEEDED:
+                closed += " The bot needs more shards, which it takes at its next start."
+            raise SommelierError(closed) from None
 
     async def close(self) -> None:
-        await self.client.close()
+        if isinstance(self.client.loop, asyncio.AbstractEventLoop):  # once a login has begun
+            await self.client.close()
 
     async def hold_place(self, to: Destination, reply: Reply) -> Post | None:
         """Needed for a flight's later takes, and when deferring has not given us a message."""
@@ -109,9 +112,12 @@ class DiscordChat:
                 return post(channel, await self._edit_original(to, reply))
             follow_up = await self._webhook(to).send(**render(reply), wait=True)
             return post(channel, follow_up.id)
+        return await self._send(to.workspace, to.channel, reply)
+
+    async def _send(self, workspace: str, channel: str, reply: Reply) -> Post:
         with _refusals():
-            sent = await self.client.get_partial_messageable(channel).send(**render(reply))
-            return post(channel, sent.id)
+            sent = await self.client.get_partial_messageable(int(channel)).send(**render(reply))
+        return post(int(channel), sent.id)
 
     async def deliver(self, to: Destination, reply: Reply) -> None:
         """Through the stored token, and through the bot's own once that has expired."""

@@ -96,10 +96,10 @@ async def _receive(
         address=_address(interaction),
         parent_channel=parent and str(parent),
         mood=mood,
-        pressed=Pressed(str(message.id)) if message else None,
+        pressed=Pressed(str(message.id), is_private=message.flags.ephemeral) if message else None,
         answers=read_answers(dict(interaction.data or {})) if is_submission else None,
     )
-    await router.receive(command, DiscordResponder(interaction))
+    await router.receive(command, DiscordResponder(command, interaction))
 
 
 def _address(interaction: discord.Interaction) -> Address:

@@ -1,4 +1,4 @@
-"""Turns what Discord sends into reactions and installs."""
+"""Turns what Discord sends into reactions."""
 
 import time
 
@@ -11,7 +11,6 @@ from bot.chat.messages import (
     Thumb,
 )
 from bot.store.votes import Votes
-from bot.workspaces.directory import Workspaces
 
 PLATFORM = "discord"
 THUMBS: dict[str, Direction] = {"👍": 1, "👎": -1}
@@ -22,21 +21,6 @@ def thumb(user: int, emoji: str, burst: bool) -> Thumb | None:
     direction = THUMBS.get(emoji[:1])
     held_as = emoji.removesuffix("\ufe0f") + (" burst" if burst else "")
     return direction and Thumb(str(user), held_as, direction)
-
-
-def take_servers(client: discord.Client, workspaces: Workspaces) -> None:
-    @client.event
-    async def on_ready() -> None:  # servers that are joined before this raise no event of their own
-        servers = [str(guild.id) for guild in client.guilds]
-        await workspaces.installed(PLATFORM, str(client.application_id), servers)
-
-    @client.event
-    async def on_guild_join(guild: discord.Guild) -> None:
-        await workspaces.installed(PLATFORM, str(client.application_id), [str(guild.id)])
-
-    @client.event
-    async def on_guild_remove(guild: discord.Guild) -> None:  # not for an outage
-        await workspaces.uninstalled(PLATFORM, str(guild.id))
 
 
 def take_reactions(client: discord.Client, votes: Votes) -> None:

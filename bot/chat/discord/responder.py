@@ -6,7 +6,7 @@ import discord
 
 from bot.chat.discord.embeds import render
 from bot.chat.discord.modals import render_form
-from bot.chat.messages import Post, Reply
+from bot.chat.messages import Command, Post, Reply
 
 
 def post(channel: int | None, message: int) -> Post:
@@ -15,6 +15,7 @@ def post(channel: int | None, message: int) -> Post:
 
 @dataclass(frozen=True)
 class DiscordResponder:
+    command: Command
     interaction: discord.Interaction
 
     async def privately(self, reply: Reply) -> None:
@@ -28,6 +29,9 @@ class DiscordResponder:
             too_large = f"Discord takes files of up to {limit // 2**20} MB here, and it is larger."
             body = f"I could not send {reply.attachment.name}. {too_large}"
             reply = replace(reply, body=body, attachment=None)
+        if reply.takes_place and self.command.is_from_private_message and not response.is_done():
+            await response.edit_message(**render(reply))
+            return
         send = self.interaction.followup.send if response.is_done() else response.send_message
         await send(**render(reply.without_form()), ephemeral=True)
 

@@ -12,12 +12,13 @@ from slack_bolt.adapter.socket_mode.async_handler import AsyncSocketModeHandler
 from slack_bolt.async_app import AsyncApp
 
 from bot.chat.messages import Destination, Post, Reply, Thumbs, Unreachable
-from bot.chat.slack import events, web
+from bot.chat.slack import events, home, web
 from bot.chat.slack.api import PLATFORM, SlackApi
 from bot.chat.slack.blocks import render
 from bot.chat.slack.installations import Installations
 from bot.commands.router import Router
 from bot.commands.services import Services
+from bot.commands.welcome import Welcomer
 from bot.config import Settings
 from bot.store.slack_tokens import encrypt_plain_tokens
 from generation.errors import SommelierError
@@ -48,7 +49,8 @@ class SlackChat:
         self._settings, self._database = settings, bot.database
         self._api, self._open = SlackApi(settings), AsyncExitStack()
         client_id = settings.slack_client_id if settings.slack_client_secret else None
-        self._installations = Installations(bot, self._api, client_id)
+        welcomer = Welcomer(bot, PLATFORM, self.tell)  # Slack posts to a channel as to a user
+        self._installations = Installations(bot, self._api, client_id, welcomer)
         self._call = self._installations.call
         self._first_check: asyncio.Task[None] | None = None
         for name in ("SLACK_BOT_TOKEN", "SLACK_CLIENT_ID"):
@@ -61,6 +63,7 @@ class SlackChat:
             request_verification_enabled=bool(secret),  # a socket is its own proof
         )
         events.listen_to(self._app, self._api, self._installations, router, bot.votes)
+        home.greet_in(self._app, self._installations, welcomer, bot)
 
     async def connect(self, on_fresh_connection: Callable[[], None]) -> None:
         settings = self._settings

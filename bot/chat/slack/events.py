@@ -56,8 +56,8 @@ def listen_to(
         if not (button := Button.read(action.get("value", ""))):
             await ack()
             return
-        # The App Home is in no channel. What is posted to a user's id goes to their Messages tab.
-        origin = Origin(body.get("channel", body["user"])["id"], body.get("response_url", ""))
+        from_home = body.get("view", {}).get("private_metadata") or body["user"]["id"]
+        origin = Origin(body.get("channel", {}).get("id", from_home), body.get("response_url", ""))
         await receive(ack, replace(_interaction(body, button, origin), pressed=_pressed(body)))
 
     async def on_submission(ack: AsyncAck, body: dict[str, Any]) -> None:
@@ -92,8 +92,9 @@ def _pressed(body: dict[str, Any]) -> Pressed | None:
     """Slack leaves out the words of a message that only one person sees."""
     blocks = body.get("message", {}).get("blocks", ())
     text = " ".join(block["text"]["text"] for block in blocks if block["type"] == "section")
-    ts = body.get("container", {}).get("message_ts") or body.get("message", {}).get("ts")
-    return Pressed(ts, _unescape(text)) if ts else None
+    container = body.get("container", {})
+    ts = container.get("message_ts") or body.get("message", {}).get("ts")
+    return Pressed(ts, _unescape(text), container.get("is_ephemeral", False)) if ts else None
 
 
 def _unescape(text: str) -> str:

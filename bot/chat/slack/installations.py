@@ -14,6 +14,7 @@ from bot.chat.messages import Unreachable
 from bot.chat.slack.api import PLATFORM, SlackApi
 from bot.chat.slack.tokens import OAuthStore, TokenCipher
 from bot.commands.services import Services
+from bot.commands.welcome import Welcomer
 from bot.ops.logs import describe
 from bot.store.batching import patiently
 from bot.store.facts import set_fact
@@ -42,7 +43,10 @@ class Identity(NamedTuple):
 class Installations(AsyncAuthorize):
     """It stands in for Bolt's own authorizer, which calls Slack before every acknowledgement."""
 
-    def __init__(self, bot: Services, api: SlackApi, client_id: str | None) -> None:
+    def __init__(
+        self, bot: Services, api: SlackApi, client_id: str | None, welcomer: Welcomer
+    ) -> None:
+        self._welcomer = welcomer
         self._database, self._api, self._workspaces = bot.database, api, bot.workspaces
         self._known: dict[str, Identity] = {}
         self.cipher = TokenCipher(bot.people)
@@ -184,10 +188,13 @@ class Installations(AsyncAuthorize):
         except Unreachable:
             return None
 
-    async def _on_saved(self, team: str) -> None:
+    async def _on_saved(self, team: str, installer: str) -> None:
         self._known.pop(team, None)
         if self.oauth and team != self.home:
+            is_new = team not in await self._installed()  # and not back for another scope
             await self._workspaces.installed(PLATFORM, self.oauth.client_id, [team])
+            if is_new:
+                await self._welcomer.greet(team, [installer])
 
     async def _erase(self, team: str) -> None:
         async with self._changing:

@@ -49,7 +49,7 @@ class SlackResponder:
         if isinstance(self.command.content, str) and not self.ack.response:
             await self.ack(message | {"response_type": "ephemeral"})
         else:  # only a typed command's first answer can go in its acknowledgement
-            await self._respond(message)
+            await self._respond(message, reply.takes_place and self.command.is_from_private_message)
         if reply.attachment:
             await self._send(reply.attachment)
         if reply.picture:
@@ -117,13 +117,13 @@ class SlackResponder:
         await self._acknowledged()
         await self.api.respond(self.command.address["response_url"], {"delete_original": True})
 
-    async def _respond(self, message: dict[str, Any]) -> None:
+    async def _respond(self, message: dict[str, Any], replaces: bool = False) -> None:
         """By direct message from the App Home, which has no reply address, and from a form that
         stayed open until its address had expired."""
         await self._acknowledged()
         if address := self.command.address.get("response_url"):
             try:
-                await self.api.respond(address, message | _PRIVATE)
+                await self.api.respond(address, message | _PRIVATE | {"replace_original": replaces})
                 return
             except Unreachable:
                 if self.command.answers is None:

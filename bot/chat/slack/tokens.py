@@ -32,14 +32,15 @@ class OAuthStore(AsyncSQLAlchemyInstallationStore):
         client_id: str,
         database: AsyncEngine,
         cipher: TokenCipher,
-        on_saved: Callable[[str], Awaitable[None]],
+        on_saved: Callable[[str, str], Awaitable[None]],
     ) -> None:
+        """`on_saved` is told the workspace, and who installed the app there."""
         super().__init__(client_id, database)
         self._cipher, self._on_saved = cipher, on_saved
 
     async def async_save(self, installation: Installation) -> None:
         installation.enterprise_id = None  # a team's id is unique, and all that a request keeps
-        installation.user_id = ""
+        installer, installation.user_id = installation.user_id, ""
         installation.bot_token = self._cipher.encrypt(installation.bot_token or "")
         await super().async_save(installation)
-        await self._on_saved(installation.team_id or "")
+        await self._on_saved(installation.team_id or "", installer)

@@ -8,6 +8,7 @@ import simcord
 from bot.app import assemble
 from bot.chat.discord.chat import DiscordChat
 from bot.commands.router import Router
+from bot.commands.welcome import WELCOME
 from bot.config import load_settings
 from tests.support.home import query
 
@@ -18,6 +19,7 @@ async def simulated():
     async with AsyncExitStack() as stack:
         bot = await assemble(settings, stack)
         chat = DiscordChat(settings, Router(bot), bot)
+        chat.client.shard_count = 1
         chat.client.tree = chat.tree  # where simcord looks for it
         await bot.dispatcher.resume(chat, lambda: None)
         async with simcord.run(chat.client, settle_timeout=60) as env:
@@ -25,6 +27,8 @@ async def simulated():
             guild = env.create_guild()
             anne, ben = (guild.add_member(env.create_user(name)) for name in ("anne", "ben"))
             channel = guild.create_text_channel("wine")
+            await env.settle()
+            assert channel.last_message.embeds[0].title == WELCOME.title
             yield SimpleNamespace(env=env, chat=chat, channel=channel, anne=anne, ben=ben)
 
 

@@ -62,7 +62,7 @@ async def test_from_command_to_vote(live, tiny_writer):
     ("text", "user", "said"),
     [
         ("rieslingade", "UANNE", "nearest are Riesling"),
-        ("help", "UANNE", "/sommelier flight"),
+        ("help", "UANNE", "/sommelier pinot positive"),
         ("merlot " * 600, "UANNE", "500 characters"),
         ("merlot", "UBLOCKED", "not to serve you"),
         ("forget-me", "UBLOCKED", "erased your votes"),

@@ -54,6 +54,8 @@ async def test_workspaces_install_are_served_apart_and_leave_nothing_behind(home
             await connected(home)
             assert await install(slack, "TFORGED", state="guess") == 401
             assert await asyncio.gather(*(install(slack, t) for t in ("TA", "TB"))) == [200, 200]
+            assert await install(slack, "TA") == 200  # again, as for a new scope
+            assert sorted(welcome["team"] for welcome in slack.direct("UINSTALLER")) == ["TA", "TB"]
             await slack.command("merlot markov", "C0", team="TNONE")
             assert "install" in slack.responses["C0"][0]["text"]
         (home / "log").unlink()

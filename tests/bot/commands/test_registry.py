@@ -59,9 +59,10 @@ async def test_a_new_command_is_one_file_and_one_line(tmp_path):
         FakeDiscord() as discord,
         embedded_bot(tmp_path, slack, discord, registry=WITH_TOY),
     ):
-        said = (await slack.command("help", "C1"))["text"]
+        assert ", pair" in (await slack.command("help", "C1"))["text"]
+        said = (await slack.command("help pair", "C1"))["text"]
         assert "/sommelier pair merlot   (two notes side by side)" in said
-        assert "rollback, shout" in said
+        assert "shout   (Say it loud)" in (await slack.command("help admins", "C1"))["text"]
         assert (await discord.autocomplete("pai"))[:2] == ["pai", "pair"]
         assert "shout" not in await discord.autocomplete("sho")
 

@@ -65,11 +65,10 @@ async def test_every_example_in_help_is_understood(tmp_path):
     (tmp_path / "bot.toml").write_text("[limits]\nper_user_per_minute = 99")
     async with room_in(tmp_path) as room:
         room.bot.worker.is_writing.clear()
-        (said,) = await room.say("help")
-        lines = [line for line in said.splitlines() if line.startswith("/sommelier ")]
+        said = [*await room.say("help requests"), *await room.say("help poems and more")]
+        lines = "\n".join(said).splitlines()
         assert len(lines) > 10
-        private = ("top", "stats", "palate", "dial", "forget-me")
-        for line in (line for line in lines if line.split()[1] not in private):
+        for line in lines:
             assert (
                 await room.say(line.removeprefix("/sommelier ").split("   ")[0], wait=False) == []
             )
