@@ -17,6 +17,8 @@ log = logging.getLogger(__name__)
 
 # More rows than this gain little on a CPU, and each needs about 10 MB.
 _ROWS = {"cpu": 32, "mps": 64, "cuda": 256}
+# A model this small spends its time starting operations, however many rows they have.
+_SMALL_WIDTH, _ROWS_IF_SMALL = 128, 128
 
 
 def load(loaded: LoadedModel, _name: str) -> ShrinkingEngine:
@@ -78,4 +80,7 @@ class ShrinkingEngine:
             raise SommelierError("GPT-2 has run out of memory. Free some, or change worker.device.")
 
     def _most_rows(self) -> int:
-        return max(self._loaded.options.rows or _ROWS[self._loaded.gpt2.device.type], self._drafts)
+        gpt2 = self._loaded.gpt2
+        is_small = gpt2.decoder.embeddings.shape[1] <= _SMALL_WIDTH
+        usual = max(_ROWS[gpt2.device.type], _ROWS_IF_SMALL * is_small)
+        return max(self._loaded.options.rows or usual, self._drafts)
