@@ -10,7 +10,8 @@ import pytest
 
 from tests.support.discord import FakeDiscord
 from tests.support.home import eventually, query, sommelier
-from tests.support.running import has_ended, running_bot
+from tests.support.patience import DEADLINES
+from tests.support.running import has_ended, running_bot, sabotage
 from tests.support.slack import FakeSlack
 
 
@@ -72,6 +73,34 @@ async def test_sigterm_finishes_the_queue_which_shows_places_and_is_bounded(home
     assert [message["texts"][0] for (message,) in shown] == firsts
     assert [len(message["seeds"]) for (message,) in shown] == [2, 2, 2]
     assert has_ended(worker)
+
+
+_SLOW_GPT2 = """
+import pathlib, time
+from generation.engines.loaded import LoadedModel
+load, folder = LoadedModel.engine, pathlib.Path(__file__).parent
+def slowly(loaded, spec):
+    if spec.name == "gpt2":
+        (folder / "loading").touch()
+        time.sleep(1000)
+    return load(loaded, spec)
+LoadedModel.engine = slowly
+from bot.commands import router
+vars(router).update({})
+"""
+
+
+async def test_gpt2_loads_at_start_up_and_markov_and_facts_do_not_wait_for_it(home):
+    settings = sabotage(home, _SLOW_GPT2.format(DEADLINES))
+    settings["SOMMELIER_WORKER__REQUESTS_AT_ONCE"] = "1"
+    async with FakeSlack() as slack, running_bot(home, slack, **settings) as bot:
+        await eventually((home / "loading").exists)
+        for channel, text in enumerate(["merlot", "merlot", "merlot markov", "what is barolo?"]):
+            await slack.command(text, f"C{channel}")
+        sql = "SELECT channel FROM requests WHERE state = 'delivered' ORDER BY channel"
+        await eventually(lambda: query(home, sql) == [{"channel": "C2"}, {"channel": "C3"}])
+        bot.kill()  # or it would wait for the other two
+        await bot.wait()
 
 
 async def test_only_allowed_channels_and_their_threads_are_served(home):

@@ -12,8 +12,10 @@ from contextlib import closing
 from bot.config import Settings
 from bot.learning.local import with_database
 from bot.store.models import ActiveModel
+from tests.support.forked import can_fork, run_forked
 
 SOMMELIER = [sys.executable, "-m", "bot"]
+_SECONDS_TO_END = 300
 
 
 def make_home(folder, model):
@@ -29,14 +31,20 @@ def make_home(folder, model):
 
 
 def sommelier(*arguments, stdin="", ok=True, **environment):
-    done = subprocess.run(
-        [*SOMMELIER, *map(str, arguments)],
-        input=stdin,
-        capture_output=True,
-        text=True,
-        timeout=300,
-        env=os.environ | {name: str(value) for name, value in environment.items()},
-    )
+    """With `IMPATIENT` among the settings, it is a process with nothing imported beforehand."""
+    arguments = [*map(str, arguments)]
+    environment = os.environ | {name: str(value) for name, value in environment.items()}
+    if can_fork(environment):
+        done = run_forked(arguments, stdin, environment, _SECONDS_TO_END)
+    else:
+        done = subprocess.run(
+            [*SOMMELIER, *arguments],
+            input=stdin,
+            capture_output=True,
+            text=True,
+            timeout=_SECONDS_TO_END,
+            env=environment,
+        )
     assert "Traceback" not in done.stderr, done.stderr
     assert (done.returncode == 0) == ok, done.stdout + done.stderr
     return done

@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 
 import psutil
 
+from tests.support.forked import Forked, can_fork
 from tests.support.home import SOMMELIER
 
 
@@ -15,9 +16,12 @@ async def running_bot(home, *platforms, show_log=True, **settings):
     for platform in platforms:
         environment |= platform.environment
     with (home / "log").open("a") as log:
-        bot = await asyncio.create_subprocess_exec(
-            *SOMMELIER, "run", env=environment | settings, stdout=log, stderr=log
-        )
+        if can_fork(environment | settings):
+            bot = await asyncio.to_thread(Forked, ["run"], environment | settings, log)
+        else:
+            bot = await asyncio.create_subprocess_exec(
+                *SOMMELIER, "run", env=environment | settings, stdout=log, stderr=log
+            )
     try:
         yield bot
     finally:

@@ -2,12 +2,13 @@
 
 from tests.support.cellar import kaggle_rows
 from tests.support.home import json_lines, sommelier
+from tests.support.patience import IMPATIENT
 
 POUR_KEYS = {"text", "variety", "sentiment", "engine", "model", "seed", "tokens", "steered_tokens"}
 
 
 def test_a_fresh_install_opens_by_pouring_a_gpt2_review(tmp_path):
-    done = sommelier("run", SOMMELIER_HOME=tmp_path / "new")
+    done = sommelier("run", SOMMELIER_HOME=tmp_path / "new", **IMPATIENT)
     assert "Pinot Noir · positive" in done.stdout and "GPT-2 · house-" in done.stdout
     assert json_lines(sommelier("export", SOMMELIER_HOME=tmp_path / "new")) == []
     for name in (".", "sommelier.db", "people.key"):

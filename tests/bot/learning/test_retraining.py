@@ -1,13 +1,17 @@
 """Retraining as admins meet it, with a real worker and a real training process."""
 
 import asyncio
+import os
+import sys
 from contextlib import suppress
+from subprocess import DEVNULL, PIPE
 
 import psutil
 import pytest
 
 from tests.support.discord import EPHEMERAL, MANAGE_GUILD, OWNER, FakeDiscord
 from tests.support.home import eventually, json_lines, query, sommelier
+from tests.support.patience import IMPATIENT
 from tests.support.running import has_ended, running_bot
 from tests.support.slack import FakeSlack
 from tests.support.voters import crowd_with, store_rated
@@ -51,8 +55,7 @@ async def test_from_votes_to_a_new_model_and_back_on_discord(home, rate, tiny_mo
         discord.tokens_expire = True
         assert "Learning from 240 reviews" in await admin(discord, "retrain")
         assert "already running" in await admin(discord, "retrain")
-        trainer = await trainer_of(bot)
-        await eventually(lambda: trainer.nice() == 19)
+        await trainer_of(bot)
         assert "▱" in await admin(discord, "status")
         discord.tokens_expire = False
         await discord.command("2", wine="merlot")
@@ -119,6 +122,15 @@ async def test_slack_asks_first_and_a_retrain_can_be_cancelled_or_killed(home, r
             (message,) = slack.messages["C3"]
             await eventually(lambda: f"{tiny_model.version} stays active" in message["text"])
     assert not list((home / "runs").rglob("feedback.json"))
+
+
+def test_a_retrain_gives_way_to_everything_else(tmp_path):
+    command = [sys.executable, "-m", "bot.worker.trainer", tmp_path]
+    with psutil.Popen(command, stdin=PIPE, stderr=DEVNULL, env=os.environ | IMPATIENT) as trainer:
+        try:
+            asyncio.run(eventually(lambda: trainer.nice() == 19))
+        finally:
+            trainer.kill()
 
 
 async def test_the_schedule_retrains_by_itself_and_rejects_random_votes(home, tiny_reviews):

@@ -4,6 +4,7 @@ import tempfile
 from contextlib import closing
 from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from alembic import command as alembic
@@ -18,6 +19,7 @@ from bot.chat.messages import Command, Post, Reaction, Thumb
 from bot.commands.limits import refusal
 from bot.config import Limits, Settings
 from bot.delivery.jobs import Job
+from bot.store import batching
 from bot.store.database import open_database
 from bot.store.models import ActiveModel
 from bot.store.people import Pseudonyms
@@ -214,7 +216,7 @@ def test_votes_are_right_whatever_the_order_and_repeats(kind, events, rng):
             assert [tally[2:] for tally in await tallies_of(database, None)] == [(1, *exported[0])]
             return exported
 
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, patch.object(batching, "_LONGEST_REST", 0):
         assert asyncio.run(count(folder)) == [(thumbs.count({"+1"}), thumbs.count({"-1"}))]
 
 
