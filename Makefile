@@ -6,9 +6,10 @@ BIN := .venv/bin
 run: install
 	@$(BIN)/sommelier run
 
-# Tests start the program hundreds of times, so its bytecode must be kept.
+# Tests start the program hundreds of times, so its bytecode must be kept. They also wait a lot, so
+# it takes three workers to keep two cores busy.
 test: install
-	OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses 2 --dist loadfile
+	OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
 
 lint: install
 	$(BIN)/ruff check
