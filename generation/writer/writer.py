@@ -23,6 +23,7 @@ from generation.request.resolved import ResolvedRequest
 from generation.request.results import Result, Review
 from generation.request.tasks import NoteRequest, PoemRequest, ProseRequest, Request
 from generation.text.headlines import as_title
+from generation.wine.naming import with_label
 from generation.writer.picking import Picker
 from generation.writer.resolve import resolve_with_model
 
@@ -214,7 +215,7 @@ def _review(pending: _Pending, draft: Draft, spec: EngineSpec) -> Review:
     if request.trace and not draft.trace:
         set_aside.append(f"the trace, which {spec.title} does not leave")
     return Review(
-        text=as_title(draft.text) if resolved.longest else draft.text,
+        text=as_title(draft.text) if resolved.longest else _labelled(draft.text, request, resolved),
         variety=resolved.subject,
         family=resolved.family,
         sentiment=resolved.sentiment,
@@ -226,3 +227,11 @@ def _review(pending: _Pending, draft: Draft, spec: EngineSpec) -> Review:
         trace=draft.trace,
         set_aside=tuple(set_aside),
     )
+
+
+def _labelled(text: str, request: NoteRequest, resolved: ResolvedRequest) -> str:
+    label = " ".join(str(part) for part in (request.wine.vintage, request.producer) if part)
+    if not label or resolved.form:
+        return text
+    named = with_label(text, label, resolved.subject, len(resolved.opening))
+    return named if resolved.limit.holds(named) else text
