@@ -9,7 +9,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, Self, get_args
+from typing import Any, Literal, Self, get_args
 
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, Field, model_validator
@@ -58,6 +58,8 @@ class Manifest(BaseModel):
     """The field of knowledge that its texts belong to, as its corpus's preset names it."""
     base: str
     """The pretrained GPT-2: a hub name or a folder."""
+    header: int = 1
+    """The edition of the control header that its adapter was taught."""
     parent: str | None = None
     from_votes: bool = False
     borrows: bool = True
@@ -70,6 +72,11 @@ class Manifest(BaseModel):
         if "domain" not in self.model_fields_set and self.corpus == DEFAULT_CORPUS:
             self.domain = "wine"
         return self
+
+    def carried_on(self, **changes: Any) -> Self:
+        """For a new version that is made from this one."""
+        kept = self.model_dump(exclude={"format", "created", "parent", "from_votes"})
+        return self.model_validate(kept | changes)
 
 
 type Listing = dict[str, Manifest | str]

@@ -22,6 +22,9 @@ ESTATE_FACT = _any_of(
     r"|casks?|wood|tanks?|lees)|aged for|percent|equal (?:parts|amounts)|cases|production"
     r"|(?:two|three|four|five|six|seven|eight|nine|ten) (?:\w+ )?(?:grapes|varieties)"
     r"|named (?:after|for)|flagship|label|famous|famed|renowned|legendary|historic"
+    r"|vintages?|appellations?|screw ?caps?|vats?|barrels"
+    r"|(?:was|been|is|it's) (?:aged|blended|made)"
+    r"|(?:great|good|fine|difficult|challenging|hot|warm|cool|cold|wet|dry|ripe) year"
 )
 SUPERLATIVE = _any_of(
     r"(?:stunning|gorgeous|beautiful|superb|wonderful|exceptional|impressive|magnificent|fabulous"

@@ -11,11 +11,17 @@ from tokenizers import Tokenizer
 from generation.artifacts.lexicon import Lexicon, name_forms
 from generation.engines.gpt2.base import end_token
 from generation.engines.gpt2.header import header
-from generation.text.words import FUNCTION_WORDS, WORD
+from generation.text.words import FUNCTION_WORDS, WORD, sentences, words
+from generation.wine.flavours import flavours_in
+from generation.wine.tables import is_wine
 from training.core.loop import Tokenized
+from training.core.pruning import pruned, states_no_fact
 
 _LONGEST_EXAMPLE = 256
 _MOST_REPEATS = 4
+_SHARE_PRUNED = 0.55
+_SHARE_SHORTENED = 0.08
+_SHARE_FAITHFUL = 0.3
 _BATCHES_SORTED_TOGETHER = 100
 
 
@@ -64,8 +70,25 @@ def training_pass(
     if balanced:
         chances = 1 / frequency.clip(lower=len(rows) / 50)  # a handful would be learned by heart
         drawn = rows.iloc[rng.choices(range(len(rows)), chances.tolist(), k=len(rows))]
-    headers = (random_header(row, lexicon, rng) for row in drawn.itertuples())
-    return shuffled_batches(encode(tokenizer, headers, drawn["text"]), batch_size, rng)
+    return shuffled_batches(random_examples(tokenizer, drawn, lexicon, rng), batch_size, rng)
+
+
+def random_examples(
+    tokenizer: Tokenizer, rows: pd.DataFrame, lexicon: Lexicon, rng: random.Random
+) -> list[Example]:
+    """Some whole, some pruned to plain notes, and a few stopped early, as under a limit."""
+    headers, texts = [], []
+    row: Any
+    for row in rows.itertuples():
+        text = whole = row.text
+        if is_wine(lexicon) and rng.random() < _SHARE_PRUNED:
+            text = pruned(text, name_forms(row.subject, row.origin), lexicon)
+        if is_short := len(said := sentences(text)) > 1 and rng.random() < _SHARE_SHORTENED:
+            text = " ".join(said[: rng.randrange(1, len(said))])
+        taught = row if text == whole else row._replace(text=text)
+        headers.append(random_header(taught, lexicon, rng, is_short))
+        texts.append(text)
+    return encode(tokenizer, headers, texts)
 
 
 def shuffled_batches[Item: Tokenized](
@@ -88,20 +111,33 @@ def batched_by_length[Item: Tokenized](examples: Sequence[Item], size: int) -> l
     return [ordered[start : start + size] for start in range(0, len(ordered), size)]
 
 
-def random_header(row: Any, lexicon: Lexicon, rng: random.Random) -> str:
+def random_header(row: Any, lexicon: Lexicon, rng: random.Random, is_short: bool = False) -> str:
     """Drops each part but the subject at random, so that any may be missing from a request."""
     depth = rng.choice([0, 1, 2, 3, 3, 3])
     with_keywords = 0.8 if lexicon.goes_by_keywords else 0.3
     origin = row.origin[:depth]
+    own_names = name_forms(row.subject, origin)
+    plain = rng.random() < 0.9 and states_no_fact(row.text, own_names, lexicon)
+    is_faithful = plain and is_wine(lexicon) and rng.random() < _SHARE_FAITHFUL
+    only = _flavours(row.text, rng) if is_faithful else []
+    keywords = _keywords(row.text, rng) if rng.random() < with_keywords else []
     return header(
         row.subject,
         family=row.family if rng.random() < 0.95 and pd.notna(row.family) else None,
         origin=origin,
         score=row.score if rng.random() < 0.9 else None,
         author=row.author if row.author in lexicon.authors and rng.random() < 0.5 else None,
-        keywords=_keywords(row.text, rng) if rng.random() < with_keywords else (),
-        plain=rng.random() < 0.8 and lexicon.is_plain(row.text, name_forms(row.subject, origin)),
+        keywords=() if only else keywords,
+        plain=plain,
+        words=len(words(row.text)) if is_short or rng.random() < (0.7 if only else 0.4) else None,
+        only=only + [word for word in keywords if only and not flavours_in(word)],
     )
+
+
+def _flavours(text: str, rng: random.Random) -> list[str]:
+    """All that the review names, as people list them: in its order, or in none."""
+    found = list(dict.fromkeys(flavours_in(text)))
+    return rng.sample(found, len(found)) if rng.random() < 0.7 else found
 
 
 def _keywords(text: str, rng: random.Random) -> list[str]:

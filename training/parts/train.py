@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 import torch
 
-from generation.artifacts.folder import Manifest, ModelFolder, ModelStore, PartName, part_file
+from generation.artifacts.folder import ModelFolder, ModelStore, PartName, part_file
 from generation.errors import SommelierError
 from generation.text.words import fold
 from training.core.curves import save_curves
@@ -60,8 +60,8 @@ def train_part(
         error, old = error_of(draft), active.manifest
         minutes = sum(run.seconds for run in context.runs.values()) / 60
         figures = {f"{plan.name}_error": error, f"{plan.name}_minutes": minutes}
-        manifest = Manifest(
-            **old.model_dump(include={"corpus", "domain", "base", "from_votes", "borrows"}),
+        manifest = old.carried_on(
+            from_votes=old.from_votes,
             # The parent of a model that has learned from votes is the one from before them.
             parent=old.parent if old.from_votes else active.version,
             metrics=old.metrics | {name: round(value, 3) for name, value in figures.items()},

@@ -13,8 +13,7 @@ from torch import Tensor
 from generation.artifacts.lexicon import Lexicon
 from training.core.examples import (
     Example,
-    encode,
-    random_header,
+    random_examples,
     scored_examples,
     shuffled_batches,
 )
@@ -69,8 +68,7 @@ def repairs_objective(
         rng, count = random.Random(number), round(_REAL_FOR_EACH_REPAIR * len(pairs))
         rarity = real.groupby("score")["score"].transform("size") ** -0.5
         drawn = real.iloc[rng.choices(range(len(real)), rarity.tolist(), k=count)]
-        headers = (random_header(row, lexicon, rng) for row in drawn.itertuples())
-        reviews = map(Preference, encode(tokenizer, headers, drawn["text"]))
+        reviews = map(Preference, random_examples(tokenizer, drawn, lexicon, rng))
         return shuffled_batches([*pairs, *reviews], _BATCH_SIZE, rng)
 
     def loss(batch: Sequence[Preference], _step: int) -> Tensor:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from generation.artifacts.folder import ADAPTER, Manifest, ModelFolder, ModelStore
+from generation.artifacts.folder import ADAPTER, ModelFolder, ModelStore
 from generation.engines.gpt2.attribute import Heads
 from generation.engines.gpt2.base import fetch_base, load_tokenizer
 from generation.engines.gpt2.model import Gpt2
@@ -64,12 +64,9 @@ def train_on_labels(
         repairs = notes.dropna(subset="repaired")
         if preset.domain == "wine":
             repairs = repairs[~repairs["repaired"].astype(str).str.contains(ESTATE_FACT)]
-            rows = rows[~rows["text"].str.contains(ESTATE_FACT)]
         figures = {"labelled_notes": len(notes), "repairs": len(repairs)}
-        manifest = Manifest(
-            **parent.manifest.model_dump(include={"corpus", "domain", "base", "borrows"}),
-            parent=parent.version,
-            metrics=parent.manifest.metrics | figures,
+        manifest = parent.manifest.carried_on(
+            parent=parent.version, metrics=parent.manifest.metrics | figures
         )
         draft.save_manifest(manifest)
         if len(repairs):

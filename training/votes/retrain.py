@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from generation.artifacts.folder import ADAPTER, Manifest, ModelFolder, ModelStore
+from generation.artifacts.folder import ADAPTER, ModelFolder, ModelStore
 from generation.artifacts.taste import Taste
 from generation.engines.gpt2.attribute import Heads
 from generation.engines.gpt2.base import fetch_base, load_tokenizer
@@ -64,11 +64,7 @@ def retrain(
     unvoted = model_store.before_votes(start)
     shutil.copytree(unvoted.path / ADAPTER, draft.path / ADAPTER, dirs_exist_ok=True)
     active.copy_parts(draft)
-    manifest = Manifest(
-        **start.manifest.model_dump(include={"corpus", "domain", "base", "borrows", "metrics"}),
-        parent=start.version,
-        from_votes=True,
-    )
+    manifest = start.manifest.carried_on(parent=start.version, from_votes=True)
     draft.save_manifest(manifest)  # the gate must see it as it will be served
     new = rows[rows["is_new"]].sample(frac=1, random_state=0)
     held_back = new[new.groupby("liked").cumcount() % _ONE_HELD_BACK_IN == 0].head(_MOST_HELD_BACK)

@@ -10,7 +10,7 @@ from generation.engines.gpt2.base import end_token, fetch_base, load_tokenizer
 from generation.engines.gpt2.decoder import Decoder
 from generation.engines.gpt2.drafts import LONGEST_PROMPT
 from generation.engines.gpt2.flaw_head import FlawHead
-from generation.engines.gpt2.header import header
+from generation.engines.gpt2.header import WORDS_STEP, header
 from generation.engines.gpt2.linear import kernel_name
 from generation.engines.gpt2.logit_biases import LogitBiases
 from generation.engines.gpt2.stepper import Stepper
@@ -20,6 +20,8 @@ from generation.engines.gpt2.weights import Weights
 from generation.errors import SommelierError
 from generation.options import Options, Steering
 from generation.request.resolved import ResolvedRequest
+
+_LONGEST_NOTE = 50  # in words
 
 
 class Gpt2:
@@ -57,14 +59,18 @@ class Gpt2:
         )
 
     def prompt(self, resolved: ResolvedRequest, copies: int) -> Prompt:
+        is_taught = self.folder.manifest.header > 1
+        only = resolved.only if is_taught else ()
         text = header(
             resolved.subject,
             family=resolved.family,
             origin=resolved.origin,
             score=resolved.score if self.options.score_in_header else None,
             author=resolved.author,
-            keywords=resolved.keywords,
+            keywords=() if only else resolved.keywords,
             plain=True,
+            words=_words_to_ask_for(resolved) if is_taught else None,
+            only=only,
         )
         typed = self.spell(resolved.opening)
         tokens = [*self.tokenizer.encode(text).ids, *typed]
@@ -74,3 +80,9 @@ class Gpt2:
 
     def spell(self, text: str) -> list[int]:
         return list(self.tokenizer.encode(f" {text}").ids) if text else []
+
+
+def _words_to_ask_for(resolved: ResolvedRequest) -> int | None:
+    """A little under any limit that a note might reach, since it misses by a few words."""
+    room = resolved.limit.room
+    return max(WORDS_STEP, room - WORDS_STEP) if room < _LONGEST_NOTE else None

@@ -8,12 +8,14 @@ import torch
 from safetensors.torch import load_file
 
 from generation.artifacts.folder import ADAPTER, ModelStore
+from generation.artifacts.lexicon import name_forms
 from generation.engines.gpt2.attribute import Heads
 from generation.engines.gpt2.base import load_tokenizer
 from generation.options import Options
 from training.core.examples import random_header, scored_examples, training_pass
 from training.core.loop import Schedule
 from training.core.network import Network
+from training.core.pruning import pruned
 from training.data.corpus import split
 from training.data.families import families
 from training.data.presets import WINE
@@ -151,3 +153,32 @@ def test_evaluation_tells_good_writing_from_bad(tiny_model, corpus):
     assert real.copied(stolen) == 1
     assert real.has_new_word(stolen.assign(text="Zorblax.")) == 1
     assert real.detected(stolen.assign(text="Buy now.")) == 1
+
+
+def test_a_faithful_header_lists_every_flavour_and_the_length(rows, house):
+    text = "Plum, smoked meat and violets fill this firm wine, which ends on a note of cocoa."
+    row, rng = next(rows.itertuples())._replace(text=text), random.Random(0)
+    headers = [random_header(row, house.lexicon, rng) for _ in range(100)]
+    faithful = [header.partition(" only ")[2] for header in headers if " only " in header]
+    assert faithful
+    assert all(
+        {"plum", "smoked meat", "violets", "cocoa"} <= {*h[:-1].split(", ")} for h in faithful
+    )
+    assert 0 < sum(" in 15 words" in header for header in headers) < 100
+
+
+@pytest.mark.parametrize(
+    ("before", "kept"),
+    [
+        ("Made with 12% Merlot, this is firm.", "This is firm. "),
+        ("The vines are old. That makes it firm.", ""),
+        ("This 100% Malbec is firm. Drink 2020-2030.", "This Malbec is firm. "),
+    ],
+)
+def test_pruning_leaves_the_tasting_note(house, before, kept):
+    note = (
+        "Plum and cocoa aromas lead to a dense palate of black cherry, pepper and tar, "
+        "with fine tannins and a long, dry finish."
+    )
+    assert pruned(f"{before} {note}", name_forms("Malbec"), house.lexicon) == kept + note
+    assert pruned(before, name_forms("Malbec"), house.lexicon) == before
