@@ -286,6 +286,7 @@ class FakeDiscord(LoopbackServer):
 
     async def _sync(self, request):
         self.commands = await request.json()
+        self._check_commands(self.commands)
         return answer([c | {"id": "1", "application_id": APPLICATION} for c in self.commands])
 
     async def _callback(self, request):
@@ -299,6 +300,8 @@ class FakeDiscord(LoopbackServer):
             self._check(body.get("data", {}))
         elif state["kind"] == 5:
             self.complaints.append("a modal in answer to a modal")
+        else:
+            self._check_modal(body["data"])
         state["answered"] = True
         if body["type"] in (4, 5) and body.get("data", {}).get("flags") != EPHEMERAL:
             state["@original"] = self._new_message(state["channel"], body.get("data", {}))
@@ -399,9 +402,35 @@ class FakeDiscord(LoopbackServer):
         choices = body.get("choices", [])
         if len(choices) > 25 or any(not 0 < len(choice["name"]) <= 100 for choice in choices):
             self.complaints.append(choices)
-        if any(len(row["components"]) > 5 for row in body.get("components") or []):
+        rows = [row["components"] for row in body.get("components") or []]
+        ids = [button["custom_id"] for row in rows for button in row if "custom_id" in button]
+        if max(map(len, [rows, *rows])) > 5 or len(set(ids)) < len(ids):
             self.complaints.append(body)
+        for row in rows:
+            for button in row:
+                self._check_lengths(button, label=80, custom_id=100)
         return body
+
+    def _check_modal(self, modal):
+        self._check_lengths(modal, title=45, custom_id=100, components=5)
+        for label in modal["components"]:
+            control = label["component"]
+            self._check_lengths(label, label=45, description=100)
+            self._check_lengths(control, options=25, value=control.get("max_length"))
+            for option in control.get("options", ()):
+                self._check_lengths(option, label=100, value=100)
+
+    def _check_commands(self, commands):
+        """Or their options, which have the same rules."""
+        for command in commands:
+            self._check_lengths(command, name=32, description=100)
+            self._check_commands(command.get("options", ()))
+
+    def _check_lengths(self, part, **limits):
+        for key, limit in limits.items():
+            size = utf16_length if isinstance(part.get(key), str) else len
+            if part.get(key) is not None and not 0 < size(part[key]) <= limit:
+                self.complaints.append((key, part))
 
     def _new_message(self, channel, body, is_public=True):
         message = {"id": str(next(self.ids)), "channel_id": channel, "author": user(BOT_USER)}

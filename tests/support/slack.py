@@ -273,6 +273,12 @@ class FakeSlack(LoopbackServer):
                 self.complaints.append(block)
             if len(block.get("elements", ())) > 10 or '"mrkdwn"' in json.dumps(block):
                 self.complaints.append(block)
+            for button in (e for e in block.get("elements", ()) if e["type"] == "button"):
+                if not 0 < utf16_length(button["text"]["text"]) <= 75:
+                    self.complaints.append(button)
+            field = block.get("element", {})
+            if len(field.get("initial_value", "")) > field.get("max_length", 3000):
+                self.complaints.append(block)
             actions = [
                 each["action_id"] for each in block.get("elements", ()) if "action_id" in each
             ]
@@ -283,7 +289,10 @@ class FakeSlack(LoopbackServer):
     def _checked_view(self, view):
         self._checked({"text": "", "blocks": view["blocks"]})
         titles = [view[part]["text"] for part in ("title", "submit") if part in view]
-        if any(len(title) > 24 for title in titles) or len(view.get("private_metadata", "")) > 3000:
+        if (
+            any(utf16_length(title) > 24 for title in titles)
+            or len(view.get("private_metadata", "")) > 3000
+        ):
             self.complaints.append(view)
         return view
 

@@ -41,9 +41,10 @@ def _control(field: Field) -> ui.Item[Any]:
         shared |= {"min_values": least, "max_values": _MOST_PICKED}
         shared["default_values"] = [discord.Object(id) for id in picked]
         return ui.UserSelect(**shared) if field.kind == "people" else ui.ChannelSelect(**shared)
+    longest = _LONGEST_TEXT if is_a_list else max(field.longest, len(field.value))
     return ui.TextInput(
         style=discord.TextStyle.short if field.kind == "line" else discord.TextStyle.paragraph,
         default=field.value or None,
-        max_length=_LONGEST_TEXT if is_a_list else min(field.longest, _LONGEST_TEXT),
+        max_length=min(longest, _LONGEST_TEXT),
         **shared,
     )

@@ -64,7 +64,7 @@ def _element(field: Field) -> dict[str, Any]:
         "type": "plain_text_input",
         "multiline": field.kind == "paragraph",
         "initial_value": field.value,
-        "max_length": min(field.longest, _LONGEST_TEXT),
+        "max_length": min(max(field.longest, len(field.value)), _LONGEST_TEXT),
     }
 
 
