@@ -21,6 +21,7 @@ from bot.config import Access, Settings
 from bot.delivery.dispatch import Dispatcher
 from bot.delivery.readback import ReadBack
 from bot.delivery.retrying import keep_trying
+from bot.games.host import RoundHost
 from bot.learning.palates import Palates
 from bot.learning.registry import ModelRegistry
 from bot.learning.retraining import Retraining
@@ -65,6 +66,8 @@ async def assemble(
     at_once = settings.worker.requests_at_once
     palates = Palates(settings, database, worker)
     dispatcher = Dispatcher(queue, votes, palates.write, registry.layouts, at_once)
+    rounds = RoundHost(database, people)
+    dispatcher.on_delivered.append(rounds.notice)
     retraining = Retraining(settings, database, worker, await ModelRegistry.open(database, worker))
     retrain_progress = RetrainProgress(retraining)
     stack.callback(retrain_progress.close)
@@ -84,6 +87,7 @@ async def assemble(
         worker=worker,
         parsers=Parsers(database, worker, DialStore(settings.home)),
         dispatcher=dispatcher,
+        rounds=rounds,
         palates=palates,
         retraining=retraining,
         retrain_progress=retrain_progress,
@@ -109,7 +113,7 @@ async def start(
     log.info("Opening the cellar with model %s.", model)
     chats = list(_chats(settings, router, bot))
     vital, chores = [asyncio.create_task(keep_owning(bot.database))], [_keep_flushing(bot.database)]
-    chores.append(bot.palates.keep_up())
+    chores += [bot.palates.keep_up(), bot.rounds.keep_up()]
     for chat in chats:
         stack.push_async_callback(chat.close)
         reader = ReadBack(chat, bot.database, bot.votes)
@@ -146,6 +150,7 @@ async def _attend(chat: Chat, bot: Services, reader: ReadBack) -> None:
     report_retrains = await bot.retrain_progress.resume(chat)
     await keep_trying(chat, lambda: chat.connect(reader.soon))
     carry_on()
+    bot.rounds.attend(chat)
     report_retrains()
     if chat.name != ConsoleChat.name:
         log.info("Connected to %s.", chat.name.title())

@@ -7,12 +7,13 @@ import re
 from collections.abc import Iterable, Sequence
 
 from bot.chat.messages import Button
-from bot.commands import admin, dial, forget, help, palate, pour, rankings
+from bot.commands import admin, blind, dial, forget, help, palate, pour, rankings
 from bot.commands.spec import TYPED, Action, CommandSpec, Permission
 from generation.text.words import fold
 
 COMMANDS = (
     *pour.COMMANDS,
+    *blind.COMMANDS,
     *rankings.COMMANDS,
     *palate.COMMANDS,
     *dial.COMMANDS,

@@ -9,6 +9,7 @@ from bot.commands.parsers import Parsers
 from bot.commands.retrain_progress import RetrainProgress
 from bot.config import Access, Limits
 from bot.delivery.dispatch import Dispatcher
+from bot.games.host import RoundHost
 from bot.learning.palates import Palates
 from bot.learning.retraining import Retraining
 from bot.store.people import Pseudonyms
@@ -35,6 +36,7 @@ class Services:
     worker: WorkerClient
     parsers: Parsers
     dispatcher: Dispatcher
+    rounds: RoundHost
     palates: Palates
     retraining: Retraining
     retrain_progress: RetrainProgress

@@ -59,7 +59,7 @@ class Dispatcher:
         self.on_lost: list[Callable[[Delivery, str], Awaitable[None]]] = []
         """Told, with the reason, when a channel refuses a post that nobody asked for. That is
         before the post is marked as failed, so after a crash they may be told again."""
-        self.on_delivered: list[Callable[[], None]] = []
+        self.on_delivered: list[Callable[[Delivery], None]] = []
 
     async def resume(self, chat: Chat, on_posts_found: Callable[[], None]) -> Callable[[], None]:
         """Call before the chat connects. Returns what starts the posts left by an earlier run.
@@ -149,7 +149,7 @@ class Dispatcher:
         state: Literal["delivered", "failed"] = "failed" if failure else "delivered"
         await self._queue.finish(delivery, state)
         for tell in self.on_delivered:
-            tell()
+            tell(delivery)
         for job in delivery.jobs:
             _report(chat, job, state, time.monotonic() - began)
         if not failure and _hears_reactions(delivery) and any(j.votable for j in delivery.jobs):

@@ -47,7 +47,8 @@ class Palates:
         self._workspaces, self._slack = Workspaces(database), SlackConsent(settings, database)
 
     async def write(self, job: Job, place: Place) -> Result:
-        if not (_may_lean(job.request) and (taste := await self._taste_for(job.model, place))):
+        may_lean = job.votable and _may_lean(job.request)  # a game's notes take no thumbs
+        if not (may_lean and (taste := await self._taste_for(job.model, place))):
             return await self._worker.write(job.model, job.request)
         if engine_for(job.request).name == "markov":
             taste = taste.scaled(_FIRMER_FOR_MARKOV)

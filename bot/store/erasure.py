@@ -7,6 +7,7 @@ from sqlalchemy import ColumnElement, delete, select, true, update
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 from bot.store.database import flush_log, is_sqlite, upsert
+from bot.store.games import forget_games, forget_player
 from bot.store.schema import (
     audit_log,
     blocked,
@@ -19,6 +20,7 @@ from bot.store.schema import (
     requests,
     retrains,
     reviews,
+    scores,
     tallies,
     workspaces,
 )
@@ -42,6 +44,7 @@ async def forget_person(database: AsyncEngine, person: str) -> None:
         await connection.execute(
             marking.on_conflict_do_update(index_elements=["person"], set_={"erased": now})
         )
+        await forget_player(connection, person)
     waiting = (requests.c.asker == person) & (requests.c.state == "queued")
     await _erase_requests(database, (requests.c.typist == person) | waiting)
     await _erase_votes(database, reactions.c.voter == person)
@@ -55,6 +58,7 @@ async def forget_everyone(database: AsyncEngine) -> None:
     async with database.begin() as connection:
         await connection.execute(delete(blocked))
         await connection.execute(delete(forgotten))
+        await forget_player(connection, None)
         await delete_tokens(connection)
         # Or a workspace without its token would be taken for uninstalled, and erased.
         await connection.execute(update(workspaces).values(installed=None))
@@ -82,7 +86,7 @@ async def _erase_the_rest(connection: AsyncConnection, platform: str, workspace:
     for statement in (
         *(
             delete(table).filter_by(platform=platform, workspace=workspace)
-            for table in (audit_log, dials, palates)
+            for table in (audit_log, dials, palates, scores)
         ),
         update(retrains).filter_by(platform=platform).where(shown_there).values(destination=None),
         delete(workspaces).filter_by(platform=platform, id=workspace),
@@ -106,6 +110,7 @@ async def _erase_requests(database: AsyncEngine, which: ColumnElement[bool]) -> 
             await connection.execute(
                 update(posts).where(their_posts).values(address=None, content=None, missing=None)
             )
+            await forget_games(connection, post_of.values())
             await connection.execute(delete(reviews).where(reviews.c.id.in_(ids)))
             await connection.execute(delete(reactions).where(reactions.c.request.in_(ids)))
             await recount(connection, ids)

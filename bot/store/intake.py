@@ -11,6 +11,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 from bot.chat.messages import Command
 from bot.delivery.jobs import NOBODY, Delivery, Unasked
+from bot.store.rounds import add_rounds
 from bot.store.schema import posts, requests, reviews
 
 GONE = "I no longer have that review. Ask for a new one."
@@ -140,7 +141,7 @@ async def _insert(
     ]
     adding = insert(requests).returning(*requests.c["handle", "id"])
     job_ids = {row.handle: row.id for row in await connection.execute(adding, rows)} if rows else {}
-    return {
+    queued = {
         key: replace(
             delivery,
             id=post_ids[key],
@@ -148,6 +149,8 @@ async def _insert(
         )
         for key, delivery in wanted.items()
     }
+    await add_rounds(connection, queued.values())
+    return queued
 
 
 def _needs_content(delivery: Delivery) -> bool:

@@ -15,6 +15,7 @@ from bot.store.batching import Batched, batched_write, patiently, persistently
 from bot.store.erasure import erase_posts
 from bot.store.intake import Asked, Policy, take_in
 from bot.store.people import Pseudonyms
+from bot.store.rounds import start_clocks
 from bot.store.schema import HAS_CONTENT, posts, requests, reviews
 from bot.store.standings import recount
 from generation.errors import SommelierError
@@ -173,6 +174,7 @@ async def _finish_all(connection: AsyncConnection, ended: list[tuple[Delivery, s
         )
     theirs = posts.c.id.in_([delivery.id for delivery, _ in ended])
     await connection.execute(update(posts).where(theirs).values(address=None, content=None))
+    await start_clocks(connection, ended)
     await recount(connection, jobs)
 
 

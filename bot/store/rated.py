@@ -7,6 +7,7 @@ from sqlalchemy import Row, Select, func, select
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from bot.store.palates import Place
+from bot.store.rounds import IS_REVEALED
 from bot.store.schema import activations, reactions, requests, reviews, standings
 from bot.store.standings import votes_where
 
@@ -31,7 +32,7 @@ async def reviews_with_votes(
             func.count().filter(people.c.vote < 0).label("down"),
         )
         .select_from(reviews.join(requests).outerjoin(people, people.c.request == reviews.c.id))
-        .where(requests.c.state != "removed")
+        .where(requests.c.state != "removed", IS_REVEALED)
         .group_by(reviews.c.id, requests.c.id)
         .order_by(reviews.c.id)
     )

@@ -56,6 +56,17 @@ class Place(NamedTuple):
     aliases: list[str]
 
 
+class Clues(NamedTuple):
+    """What tells one of the common grapes from the others of its colour."""
+
+    family: str
+    alike: list[str]
+    """The three grapes that it is most often taken for."""
+    bias: float
+    weights: dict[str, float]
+    """What each word adds to its log-odds."""
+
+
 class Producer(NamedTuple):
     name: str
     rows: int
@@ -81,6 +92,15 @@ class Tables:
     def descriptors(self) -> dict[str, list[str]]:
         """Tasters' `flavours` and `adjectives`, and those adjectives that are `faults`."""
         return self._read("descriptors")
+
+    @cached_property
+    def clues(self) -> dict[str, Clues]:
+        return {name: Clues(*row) for name, row in self._read("clues")["grapes"].items()}
+
+    @cached_property
+    def name_words(self) -> frozenset[str]:
+        """Folded words that name a grape, a place or a producer, and are not ordinary ones."""
+        return frozenset(self._read("clues")["names"])
 
     @cached_property
     def producer_keys(self) -> dict[str, str]:

@@ -150,4 +150,5 @@ async def room_in(home, registry=None, platform="slack"):
         await room.bot.parsers.active_models()
         stack.push_async_callback(room.bot.dispatcher.drain, 0)
         (await room.bot.dispatcher.resume(room, lambda: None))()
+        room.bot.rounds.attend(room)
         yield room

@@ -15,6 +15,7 @@ from generation.wine.tables import Place, Variety, typed_table
 from training.core.files import replacing
 from training.data.families import families
 from training.data.presets import WINE
+from training.wine.clues import fit_clues, name_words
 from training.wine.descriptors import Descriptors, dishes_recommended
 from training.wine.producers import producer_lines
 from training.wine.published import ProtectedName, count_dishes, read_protected_names, read_xwines
@@ -43,7 +44,16 @@ def build_tables(reviews: pd.DataFrame, xwines: Path, protected_names: Path, int
 
     into.mkdir(parents=True, exist_ok=True)
     lists = {name: getattr(descriptors, name) for name in ("flavours", "adjectives", "faults")}
-    for name, table in (("varieties", varieties), ("places", places), ("descriptors", lists)):
+    aliases = [alias for place in places.values() for alias in place.aliases]
+    names = name_words(rows["text"], [*varieties, *places, *aliases])
+    clues = {"grapes": fit_clues(rows, names), "names": names}
+    built: dict[str, Mapping[str, object]] = {
+        "varieties": varieties,
+        "places": places,
+        "descriptors": lists,
+        "clues": clues,
+    }
+    for name, table in built.items():
         with replacing(into / f"{name}.json") as path:
             path.write_text(_an_entry_a_line(table), "utf-8")
     with replacing(into / "producers.tsv.gz") as path:

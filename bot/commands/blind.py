@@ -1,0 +1,160 @@
+"""`blind` and `leaderboard`, and the buttons of a round."""
+
+import re
+from typing import NamedTuple
+
+from bot.chat.messages import Button, Reply
+from bot.commands.spec import Argument, ButtonSpec, Call, CommandSpec, Enqueue, Option, Topic
+from bot.games import round_post
+from bot.games.puzzles import draw_puzzle, job_for
+from bot.store.guesses import Guess, Guessed
+from bot.store.rounds import Level, Round, cut_short, open_rounds
+from generation.engines.registry import review_engines
+from generation.errors import SommelierError
+from generation.request.tasks import DEFAULT_ENGINE
+from generation.text.words import clip, fold
+from generation.wine.corpus import DEFAULT_CORPUS
+
+_SECONDS, _FEWEST_SECONDS, _MOST_SECONDS = 180, 5, 25 * 60  # Slack's reply address lasts 30 minutes
+_DURATION = re.compile(
+    r"(?<![\w.-])(\d{1,6}(?:\.\d+)?) ?(s|secs?|seconds?|m|mins?|minutes?|h|hours?)\b", re.IGNORECASE
+)
+_UNITS = {"s": 1, "m": 60, "h": 3600}
+_FILLER = {"a", "for", "game", "level", "mode", "please", "round", "taste", "tasting", "wine"}
+_MOST_RANKED = 10
+_ALONE = "console"
+
+
+class _Wish(NamedTuple):
+    level: Level
+    family: str | None
+    engine: str
+    seconds: float
+
+
+def _read(typed: str) -> _Wish:
+    times = [float(count) * _UNITS[unit[0].lower()] for count, unit in _DURATION.findall(typed)]
+    if times and not _FEWEST_SECONDS <= sum(times) <= _MOST_SECONDS:
+        shortest, longest = map(round_post.duration, (_FEWEST_SECONDS, _MOST_SECONDS))
+        raise SommelierError(f"A round lasts from {shortest} to {longest}.")
+    said = set(fold(_DURATION.sub(" ", typed)).split()) - _FILLER
+    kinds = {"easy", "hard"}, {"red", "white"}, {engine.name for engine in review_engines()}
+    if unknown := said.difference(*kinds):
+        raise SommelierError(
+            f"I choose the wine, so I can't use “{clip(' '.join(sorted(unknown)), 60)}”. A round "
+            "can be easy or hard, red or white, and have a length: blind hard red 5 minutes"
+        )
+    for kind in kinds:
+        if len(said & kind) > 1:
+            raise SommelierError(f"Choose one of {' and '.join(sorted(said & kind))}.")
+    level, family, engine = (next(iter(said & kind), None) for kind in kinds)
+    return _Wish(
+        "hard" if level == "hard" else "easy",
+        family,
+        engine or DEFAULT_ENGINE,
+        sum(times) or _SECONDS,
+    )
+
+
+async def _blind(call: Call) -> Enqueue:
+    wish = _read(call.argument)
+    puzzle = draw_puzzle(wish.level, wish.seconds, wish.family)
+    job = job_for(puzzle, (await call.bot.parsers.active_models())[DEFAULT_CORPUS], wish.engine)
+    return Enqueue(round_post.LAYOUT, [[job]], content=puzzle.model_dump())
+
+
+async def _pressed(call: Call) -> Guessed:
+    handle, _, place = call.argument.partition(" ")
+    choice = int(place) if place in ("0", "1", "2", "3") else None
+    if not (guessed := await call.bot.rounds.guesses.record(Guess(call.command, handle, choice))):
+        raise SommelierError("I no longer have that round. Start another with: blind")
+    return guessed
+
+
+async def _guess(call: Call) -> Reply | None:
+    round, choice, is_new = await _pressed(call)
+    if not (round.is_open or is_new) or choice is None:
+        return await _too_late(call, round)
+    if call.command.platform == _ALONE:
+        return await _end(call, round)
+    call.bot.rounds.sleeper.wake()
+    said = round.puzzle.choices[choice]
+    reveal = ("Reveal now", Button(round_post.REVEAL, round.puzzle.handle))
+    return Reply(
+        f"You said {said}. Only you can see this."
+        if is_new
+        else f"You have had your guess, and it stands: {said}.",
+        buttons=[reveal] if round.asker == call.person else [],
+    )
+
+
+async def _too_late(call: Call, round: Round) -> Reply:
+    if round.is_open:
+        return Reply("That is not one of the choices.")
+    return round_post.answer(round, await call.bot.rounds.guesses.close(round))
+
+
+async def _reveal_pressed(call: Call) -> Reply | None:
+    round = (await _pressed(call)).round
+    return await (_reveal(call, [round]) if round.is_open else _too_late(call, round))
+
+
+async def _reveal_typed(call: Call) -> Reply | None:
+    if not (rounds := await open_rounds(call.bot.database, *call.place, call.command.channel)):
+        return Reply("No round is open in this channel. Start one with: blind")
+    return await _reveal(call, rounds)
+
+
+async def _reveal(call: Call, rounds: list[Round]) -> Reply | None:
+    """The caller's own latest, or for an admin anyone's."""
+    own = [round for round in rounds if round.asker == call.person]
+    if not (own or await call.is_admin(of_workspace=True)):
+        return Reply("Only the person who started the round, or an admin, can end it early.")
+    return await _end(call, (own or rounds)[0])
+
+
+async def _end(call: Call, round: Round) -> Reply | None:
+    await cut_short(call.bot.database, round.id)
+    if call.command.platform == _ALONE:  # the next line of a script must wait for the answer
+        await call.bot.rounds.settled()
+        return None
+    call.bot.rounds.sleeper.wake()
+    return Reply(f"It was {round.puzzle.answer}. I am telling everyone.")
+
+
+async def _leaderboard(call: Call) -> Reply:
+    lines = await call.bot.rounds.guesses.leaderboard(call.place, call.person, _MOST_RANKED)
+    return round_post.leaderboard(lines)
+
+
+COMMANDS = [
+    CommandSpec(
+        "blind",
+        _blind,
+        refuse_if_slow=True,
+        summary="guess the grape from its note",
+        topic=Topic.GAMES,
+        examples=["", "hard red 5 minutes", "reveal   (end your round now)"],
+        argument=Argument("level", "easy or hard"),
+        options=[
+            Option("level", "Easy unless you say", ["easy", "hard"]),
+            Option("colour", "Either unless you say", ["red", "white"]),
+            Option("minutes", "How long it stays open", typed_as="{} minutes"),
+        ],
+        buttons=[
+            ButtonSpec(round_post.AGAIN, _blind, refuse_if_slow=True),
+            ButtonSpec(round_post.GUESS, _guess),
+            ButtonSpec(round_post.REVEAL, _reveal_pressed),
+        ],
+        layouts=[round_post.LAYOUT],
+    ),
+    CommandSpec("reveal", _reveal_typed, aliases=["blind reveal", "blind end", "blind stop"]),
+    CommandSpec(
+        "leaderboard",
+        _leaderboard,
+        summary="the best blind tasters here",
+        topic=Topic.GAMES,
+        aliases=["scores", "blind scores", "blind leaderboard", "blind top"],
+        buttons=[ButtonSpec(round_post.SCORES, _leaderboard)],
+    ),
+]
