@@ -21,7 +21,7 @@ WELCOME = Reply(
     family="red",
     buttons=[
         ("Pour a Pinot", typed("pinot positive")),
-        ("Roast a Merlot", typed("roast this merlot")),
+        ("Guess the wine", typed("blind")),
         ("What goes with steak?", typed("what goes with steak?")),
     ],
 )
