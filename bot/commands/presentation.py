@@ -117,6 +117,7 @@ def title(request: Request, review: Review | None = None) -> str:
         # Beside a producer's name, points would read as a rating of its wine.
         mood if request.points is None or request.producer else f"{request.points} {unit}",
         request.keywords and f"with {', '.join(request.keywords)}",
+        isinstance(request, ProseRequest) and request.only and f"only {', '.join(request.only)}",
         request.avoided and f"without {', '.join(request.avoided)}",
         ", ".join(map(str, request.dials)),
         isinstance(request, ProseRequest) and request.longest and f"{request.longest} characters",

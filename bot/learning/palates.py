@@ -118,6 +118,6 @@ def _may_lean(request: Request) -> bool:
         isinstance(request, ReviewRequest)
         and request.engine in ("gpt2", "markov")
         and not (request.keywords or request.avoided or request.dials)
-        and not (request.opening or request.author)
+        and not (request.opening or request.author or request.only)
         and random.Random(f"palate {request.seed}").random() >= FREE_SHARE
     )

@@ -5,7 +5,7 @@ from typing import Literal
 
 from generation.artifacts.folder import PartName
 
-type Wish = Literal["author", "origin", "bags"]
+type Wish = Literal["author", "origin", "bags", "only"]
 """A field of a resolved request that only some engines can follow."""
 
 

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from generation.artifacts.lexicon import Lexicon, name_forms
 from generation.guards.abuse import is_abusive
 from generation.guards.copies import CopyFilter
+from generation.guards.faithful import unfaithful
 from generation.request.resolved import ResolvedRequest
 from generation.text.mentions import mentions, missing_keywords
 from generation.text.words import FUNCTION_WORDS, SENTENCE_END, WORD, words
@@ -40,6 +41,8 @@ class Guards:
             yield "keyword missing"
         if resolved.avoided and mentions(_without(written, resolved.keywords), resolved.avoided):
             yield "avoided word"
+        if resolved.only and any(unfaithful(written, resolved)):
+            yield "unfaithful"
         if stutters(text, typed, resolved.keywords):
             yield "stutter"
         own = own_words(resolved)
@@ -76,7 +79,10 @@ def _without(text: str, keywords: Iterable[str]) -> str:
 def own_words(resolved: ResolvedRequest) -> frozenset[str]:
     """What this review may say though it is not in the lexicon."""
     typed = WORD.findall(" ".join([*resolved.keywords, *resolved.offered]))
-    return name_forms(resolved.subject, resolved.origin) | {*typed, *map(str.capitalize, typed)}
+    names = name_forms(resolved.subject, resolved.origin)
+    if resolved.only:
+        names = frozenset(name for name in names if name.lower() not in resolved.avoided)
+    return names | {*typed, *map(str.capitalize, typed)}
 
 
 def stutters(text: str, typed: int = 0, keywords: Iterable[str] = ()) -> bool:

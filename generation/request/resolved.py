@@ -10,6 +10,7 @@ from generation.dials.dial import DialSetting
 from generation.errors import SommelierError
 from generation.request.drawing import drawn, path_of
 from generation.request.tasks import (
+    MOST_DESCRIPTORS,
     MOST_KEYWORDS,
     NoteRequest,
     PoemRequest,
@@ -21,7 +22,7 @@ from generation.request.tasks import (
 from generation.text.headlines import USUAL_LIMIT
 from generation.text.lengths import NO_LIMIT, Limit
 from generation.text.mentions import forms_of
-from generation.text.words import fold
+from generation.text.words import fold, joined
 from generation.wine.names import family_of
 from generation.wine.pairings import pair
 from generation.wine.styles import ruled_out, with_kin, words_for
@@ -50,7 +51,8 @@ class ResolvedRequest(BaseModel):
     author: str | None = None
     keywords: tuple[str, ...] = ()
     only: tuple[str, ...] = Field((), exclude_if=lambda only: not only)
-    """Set for a faithful note, which uses all these descriptors and names no other flavour."""
+    """Set for a faithful note, which uses all these descriptors and names no other flavour.
+    They are among its keywords too."""
     opening: str = ""
     longest: int | None = None
     """Set for a headline, and only then."""
@@ -80,6 +82,8 @@ def with_subject(request: Request, catalogue: Catalogue) -> Request:
 
 def resolve(request: ProseRequest | PoemRequest, catalogue: Catalogue) -> ResolvedRequest:
     _check(request, catalogue)
+    if only := request.only if isinstance(request, ProseRequest) else ():
+        request = request.model_copy(update={"keywords": (*only, *request.keywords)})
     rng = random.Random(request.seed)
     wine, why = pair(request, rng) if request.dish else (request.wine, None)
     wine = drawn(wine, request, catalogue, rng)
@@ -107,16 +111,34 @@ def resolve(request: ProseRequest | PoemRequest, catalogue: Catalogue) -> Resolv
     is_headline = catalogue.style.headline
     characters = None if is_headline else request.longest
     limit = Limit(request.most_words or NO_LIMIT, characters or NO_LIMIT)
-    if not limit.holds(f"{request.opening} {' '.join(request.keywords)} and more.".strip()):
+    least = joined(request.keywords) if only else f"{' '.join(request.keywords)} and more"
+    if not limit.holds(f"{request.opening} {least}.".strip()):
         raise SommelierError("The words that you gave leave no room within that limit.")
     in_style = [w for w in (*words_for(wine), *warm) if w not in {*avoided, *request.keywords}]
+    if only:
+        resolved, in_style = _with_nothing_drawn(resolved, request), []
     return resolved.model_copy(
         update={
             "opening": request.opening,
-            "keywords": (*request.keywords, *in_style)[:MOST_KEYWORDS],
+            "only": only,
+            "keywords": (*request.keywords, *in_style)[
+                : MOST_DESCRIPTORS if only else MOST_KEYWORDS
+            ],
             "longest": (request.longest or USUAL_LIMIT) if is_headline else None,
             "limit": limit,
         }
+    )
+
+
+def _with_nothing_drawn(resolved: ResolvedRequest, request: ProseRequest) -> ResolvedRequest:
+    """A faithful note names no place and no grape that its request does not."""
+    wine, is_pairing = request.wine, bool(request.dish)
+    is_drawn = wine.is_a_guess or not (wine.subject or is_pairing)
+    names = set(resolved.subject.lower().replace("-", " ").split()) if is_drawn else set()
+    names -= {str(resolved.family), *" ".join(request.keywords).split()}
+    origin = resolved.origin if wine.origin or is_pairing else ()
+    return resolved.model_copy(
+        update={"origin": origin, "avoided": tuple(sorted({*resolved.avoided, *names}))}
     )
 
 

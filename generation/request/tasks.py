@@ -24,6 +24,7 @@ from generation.dials.dial import MOST_DIALS, DialSetting
 LONGEST_TYPED_TEXT = 2000
 MOST_KEYWORDS = 5
 LONGEST_KEYWORD = 30
+FEWEST_DESCRIPTORS, MOST_DESCRIPTORS = 2, 10
 MOST_PHRASES = 8
 LONGEST_PHRASE = 60
 MOST_TOPICS = 3
@@ -144,13 +145,15 @@ class NoteRequest(_Request):
 
 
 class ProseRequest(NoteRequest):
-    TYPED = ("opening", *NoteRequest.TYPED)
+    TYPED = ("opening", "only", *NoteRequest.TYPED)
 
     opening: str = Field("", max_length=LONGEST_TYPED_TEXT)
     """Words to carry on from."""
     longest: int | None = Field(None, ge=9, le=2000)
     """In characters."""
     most_words: int | None = Field(None, ge=4, le=500)
+    only: tuple[Keyword, ...] = Field((), max_length=MOST_DESCRIPTORS, exclude_if=lambda o: not o)
+    """Makes the note faithful: it uses all these descriptors, and adds no flavour and no fact."""
     engine: str = DEFAULT_ENGINE
 
 

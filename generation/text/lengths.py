@@ -8,7 +8,7 @@ from generation.text.mentions import missing_keywords
 from generation.text.words import FUNCTION_WORDS, sentences, words
 
 NO_LIMIT = 10_000
-_CHARACTERS_A_WORD = 6.3
+CHARACTERS_A_WORD = 6.3
 _CLAUSE_END = re.compile(r"[,;:—]| (?:with|that|while|but) ")
 _FEWEST_WORDS = 4
 
@@ -20,7 +20,7 @@ class Limit(NamedTuple):
     @property
     def room(self) -> int:
         """In words, roughly, for an engine to aim by."""
-        return min(self.words, int(self.characters / _CHARACTERS_A_WORD))
+        return min(self.words, int(self.characters / CHARACTERS_A_WORD))
 
     def holds(self, text: str) -> bool:
         """However a reader counts `full-bodied`."""

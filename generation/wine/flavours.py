@@ -12,6 +12,7 @@ from pathlib import Path
 
 from generation.text.keys import listed, plurals
 from generation.text.words import WORD
+from generation.wine.tables import tables
 
 _TABLE = Path(__file__).parent / "typed" / "flavours.toml"
 # Words that only spaces and hyphens part, so that no phrase runs over a comma.
@@ -57,6 +58,19 @@ def flavours_in(text: str) -> list[str]:
     """Each mention in order, as written but in lower case: `black cherry`, `violets`, `smoky`."""
     lowered = text.lower()
     return [lowered[start:end] for start, end in flavour_spans(lowered)]
+
+
+def is_adjective(descriptor: str) -> bool:
+    """`smoky` and `crisp` are, and `wet slate` and `minerality` are not."""
+    last = descriptor.split()[-1]
+    root = flavour_words().roots.get(last, last)
+    is_derived = last not in plurals(root) and not last.endswith(("ness", "ity", "s"))
+    return is_derived or (last not in flavour_words().roots and last in _adjectives())
+
+
+@cache
+def _adjectives() -> frozenset[str]:
+    return frozenset(tables().descriptors["adjectives"])
 
 
 def flavour_spans(lowered: str) -> Iterator[tuple[int, int]]:

@@ -18,7 +18,7 @@ from generation.text.words import words
 
 def resolve_with_model(request: ProseRequest | PoemRequest, loaded: LoadedModel) -> ResolvedRequest:
     resolved = _without_dials(request, loaded)
-    if not request.dials:
+    if resolved.only or not request.dials:
         return resolved
     counts = loaded.chain.word_counts(Group(family=resolved.family, sentiment=resolved.sentiment))
     return turned(resolved, request, counts.__getitem__)

@@ -92,6 +92,8 @@ class Writer:
                 return
             assert isinstance(request, NoteRequest)
             resolved, seeds = resolve_with_model(request, self._loaded), random.Random(request.seed)
+            if resolved.only and "only" not in spec.follows:
+                raise SommelierError(f"A faithful note needs GPT-2: {spec.title} cannot write one.")
             pending = _Pending(
                 request, resolved, request.taste or self._taste, notice, seeds, future
             )
@@ -210,7 +212,9 @@ def _review(pending: _Pending, draft: Draft, spec: EngineSpec) -> Review:
         set_aside.append(f"the place, which {spec.title} does not go by")
     for setting in unmet(resolved.dials, draft.text[len(resolved.opening) :]):
         set_aside.append(f"{setting}, which this note does not manage")
-    if not request.strength:
+    if resolved.only:
+        set_aside += [f"{setting}, since the note keeps to a list" for setting in request.dials]
+    elif not request.strength:
         set_aside += [f"{setting}, since the strength is 0" for setting in request.dials]
     if request.trace and not draft.trace:
         set_aside.append(f"the trace, which {spec.title} does not leave")

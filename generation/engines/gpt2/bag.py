@@ -8,8 +8,9 @@ import torch
 from torch import Tensor
 
 from generation.engines.gpt2.columns import Columns
-from generation.request.tasks import LONGEST_KEYWORD, MOST_KEYWORDS
+from generation.request.tasks import LONGEST_KEYWORD, MOST_DESCRIPTORS
 
+MOST_WORDS = MOST_DESCRIPTORS
 MOST_SPELLINGS = 6
 MOST_TOKENS = LONGEST_KEYWORD + 3
 NO_TOKEN = -1
@@ -35,7 +36,7 @@ class Bags(Columns):
     @classmethod
     def of(cls, words: Sequence[Word]) -> Self:
         """One row."""
-        spellings = torch.full((1, MOST_KEYWORDS, MOST_SPELLINGS, MOST_TOKENS + 1), NO_TOKEN)
+        spellings = torch.full((1, MOST_WORDS, MOST_SPELLINGS, MOST_TOKENS + 1), NO_TOKEN)
         for place, word in enumerate(words):
             for variant, tokens in enumerate(word[:MOST_SPELLINGS]):
                 spellings[0, place, variant, : len(tokens)] = torch.tensor(tokens)
@@ -50,10 +51,13 @@ class Bags(Columns):
         tokens = self.spellings[:, :, 0].gather(2, matched)[..., 0].masked_fill(~offered, NO_TOKEN)
         return without_repeats(tokens)
 
-    def write(self, tokens: Tensor) -> None:
+    def write(self, tokens: Tensor) -> Tensor:
+        """Returns [rows, words]: the wanted ones that these tokens finish."""
         tokens = tokens[:, None, None, None]
         continues = self.spellings.gather(3, self.matched) == tokens
         starts = self.spellings[..., :1] == tokens
         self.matched.copy_(torch.where(continues, self.matched + 1, starts))
         complete = (self.matched > 0) & (self.spellings.gather(3, self.matched) == NO_TOKEN)
-        self.wanted &= ~complete.flatten(2).any(2)
+        finished = self.wanted & complete.flatten(2).any(2)
+        self.wanted &= ~finished
+        return finished

@@ -109,7 +109,12 @@ class Batch[Owner]:
         rewinds = Rewinds.of(state, len(state.drafts.count))
         rows = Rows(**vars(state), rewinds=rewinds).to(self._stepper.device)
         for owner, assignment in waiting:
-            extras = Extras(bool(assignment.bag), assignment.dials is not None, assignment.trace)
+            extras = Extras(
+                bool(assignment.bag),
+                assignment.dials is not None,
+                assignment.trace,
+                assignment.checklist is not None,
+            )
             occupant = partial(_Occupant, owner, len(assignment.prompt.tokens), extras)
             self._occupants += [occupant() for _ in range(assignment.prompt.copies)]
         if self._rows is None:  # allocated once, since graphs remember where their tensors are
@@ -120,7 +125,8 @@ class Batch[Owner]:
     def _write_token(self, rows: Rows, length: int, extras: Extras) -> None:
         choices, drafts = self._predict(rows, length, extras), rows.drafts
         has_begun = drafts.count > 0
-        hazard = choices.hazard * (drafts.writing & has_begun)
+        hazard = choices.hazard + drafts.checklists.strain if extras.checklist else choices.hazard
+        hazard = hazard * (drafts.writing & has_begun)
         state, goes_back = State(rows.texts, rows.constraints, rows.bags, drafts), None
         if self._rewinding:
             at_pause = ~(rows.constraints.may_pause & has_begun)
@@ -140,6 +146,10 @@ class Batch[Owner]:
 
     def _predict(self, rows: Rows, length: int, extras: Extras) -> Choices:
         bag = rows.bags.next_tokens() if extras.bag else None
+        if bag is not None and extras.checklist:
+            lists = rows.drafts.checklists
+            wanted = without_repeats(lists.next_tokens(rows.bags, rows.constraints.opens_sentence))
+            bag = torch.where(lists.is_faithful[:, None], wanted, bag)
         if not extras.dials:
             return self._stepper.predict(rows.texts, length, bag)
         offered = (dials := rows.drafts.dials).next_tokens()

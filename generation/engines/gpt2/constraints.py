@@ -8,7 +8,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -18,6 +18,7 @@ from torch import Tensor
 from generation.artifacts.lexicon import Lexicon
 from generation.engines.gpt2.columns import Columns
 from generation.guards.checks import own_words
+from generation.guards.faithful import needs_asking
 from generation.request.resolved import ResolvedRequest
 from generation.text.words import (
     COMPOUND,
@@ -29,7 +30,9 @@ from generation.text.words import (
     words,
 )
 
+LEAST_LIKELY = -12.0
 _LETTERS = re.compile(r" ?[^\W\d_]+|'[a-z]+")
+_WORD_GAP = re.compile("[ —-]")
 _STOPS = frozenset(".!?")
 _PUNCTUATION = _STOPS | frozenset(",;:—")  # a hyphen is part of a word, so none is made up
 _REPEAT_COST = 6.5
@@ -112,6 +115,7 @@ class Moves(NamedTuple):
     cost: Tensor
     """Nats to take off for saying something again, or to add for stopping within a limit."""
     effects: Tensor
+    is_stop: Tensor
 
 
 class Dictionary:
@@ -120,6 +124,9 @@ class Dictionary:
         phrases = [*lexicon.phrases, *(FIRST_PERSON if lexicon.style.first_person else ())]
         anywhere, opening = [*ordinary, *phrases], [*map(str.capitalize, ordinary), *phrases]
         self._spellings = _spellings(anywhere, opening).to(device)
+        self._words = anywhere, opening
+        self.sizes = torch.zeros(tokens, 2, device=device)
+        """The words and the characters that each token adds."""
         self.banned = lru_cache(maxsize=64)(partial(_banned, sorted(ordinary)))
         self._pieces = torch.zeros(tokens, len(_Piece._fields), dtype=torch.long, device=device)
         self._nearness = torch.ones(_WORDS_REMEMBERED, device=device) * _REPEAT_COST
@@ -129,8 +136,23 @@ class Dictionary:
         """A token that it has not learned is never allowed."""
         described = np.array([_describe(piece) for piece in pieces.values()], np.int64)
         self._pieces[list(pieces)] = torch.from_numpy(described).to(self._pieces)
+        sizes = [(len(_WORD_GAP.findall(piece)), len(piece)) for piece in pieces.values()]
+        self.sizes[list(pieces)] = self.sizes.new_tensor(sizes)
 
-    def moves(self, constraints: Constraints, tokens: Tensor) -> Moves:
+    @cached_property
+    def faithful_spellings(self) -> Tensor:
+        """Without the words that a faithful note has to be asked for. They do not even begin
+        other words, or a row that wanted `plum` would be left to write `plump`."""
+        barred = {word for words in self._words for word in words if needs_asking(word)}
+        anywhere, opening = ([w for w in words if w not in barred] for words in self._words)
+        table = _spellings(anywhere, opening)
+        keys = [_hash(form) for word in barred for form in (word, _OPENING + word)]
+        return table[~torch.isin(table // 4, torch.tensor(keys))].to(self._spellings.device)
+
+    def moves(
+        self, constraints: Constraints, tokens: Tensor, faithful: Tensor | None = None
+    ) -> Moves:
+        """`faithful` marks the rows that write a faithful note, if any do."""
         pieces = torch.embedding(self._pieces, tokens)
         tail, shift, start, opening, stem = pieces[..., :5].unbind(-1)
         after_space, after_joiner, costs, pause, stop, joiner = pieces[..., 5:].bool().unbind(-1)
@@ -138,7 +160,10 @@ class Dictionary:
         longer = (word * shift + tail) % _PRIME * (word > 0)
         fresh = torch.where(constraints.opens_sentence[:, None], opening, start)
         both = torch.cat([longer, fresh], 1)
-        known = torch.maximum(_look_up(self._spellings, both), _look_up(constraints.own, both))
+        known = _look_up(self._spellings, both)
+        if faithful is not None:
+            known = torch.where(faithful[:, None], _look_up(self.faithful_spellings, both), known)
+        known = torch.maximum(known, _look_up(constraints.own, both))
         longer_is, fresh_is = (known % _BANNED).chunk(2, 1)
 
         cost, said_thrice = self._repeats(constraints.stems, stem)
@@ -153,7 +178,7 @@ class Dictionary:
         effects = torch.stack([word, stem, whole, starts, pause, stop, joiner], -1)
         lateness = (constraints.word_count / constraints.room - _WIND_DOWN) / (1 - _WIND_DOWN)
         hurry = _STOP_NATS * lateness.clamp(0, 1)[:, None]
-        return Moves(allowed, cost * (costs & starts) - hurry * stop, effects)
+        return Moves(allowed, cost * (costs & starts) - hurry * stop, effects, stop)
 
     def _repeats(self, stems: Tensor, stem: Tensor) -> tuple[Tensor, Tensor]:
         """The cost of each stem, and whether it would repeat three words in a row."""

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from generation.engines.gpt2.bag import Bags, Word
+from generation.engines.gpt2.checklist import Checklists
 from generation.engines.gpt2.columns import Columns
 from generation.engines.gpt2.constraints import Constraints
 from generation.engines.gpt2.dial_bags import DialBags
@@ -34,6 +35,8 @@ class Assignment(NamedTuple):
     seed: int
     dials: DialBags | None = None
     trace: bool = False
+    checklist: Checklists | None = None
+    """Set for a faithful note."""
 
 
 class Written(NamedTuple):
@@ -66,6 +69,7 @@ class Drafts(Columns):
     writing: Tensor
     complete: Tensor
     dials: DialBags
+    checklists: Checklists
     traces: Traces
 
 
@@ -83,6 +87,7 @@ class Extras(NamedTuple):
     bag: bool
     dials: bool
     trace: bool
+    checklist: bool
 
 
 @dataclass
@@ -107,6 +112,7 @@ def blank_drafts(assignment: Assignment) -> Drafts:
         writing=torch.ones(rows, dtype=torch.bool),
         complete=torch.zeros(rows, dtype=torch.bool),
         dials=DialBags.joined([assignment.dials or DialBags.empty()] * rows),
+        checklists=Checklists.joined([assignment.checklist or Checklists.empty()] * rows),
         traces=Traces.blank(rows, length),
     )
 

@@ -14,6 +14,7 @@ from generation.artifacts.taste import Leanings
 from generation.dials.turning import hints
 from generation.engines.gpt2 import bag
 from generation.engines.gpt2.batch import Batch
+from generation.engines.gpt2.checklist import Checklists
 from generation.engines.gpt2.constraints import Constraints, Dictionary
 from generation.engines.gpt2.dial_bags import DialBags
 from generation.engines.gpt2.drafts import Assignment, Written
@@ -89,7 +90,8 @@ class Gpt2Engine:
     @torch.inference_mode()
     def start(self, job: Job) -> None:
         resolved = job.resolved
-        words = [self._spellings(k) for k in missing_keywords(resolved.opening, resolved.keywords)]
+        wanted = missing_keywords(resolved.opening, resolved.keywords)
+        words = [self._spellings(keyword) for keyword in wanted]
         biases = self.gpt2.biases.rows(resolved.family, resolved.author)
         prompt = self._prompt(job, self.gpt2.bias_table[biases[0]])
         leanings = self._leanings.hold(self._leanings_key(job), lambda: self._tabulate(job))
@@ -100,6 +102,9 @@ class Gpt2Engine:
         banned = self._dictionary.banned(words_to_shun(resolved.avoided, resolved.keywords))
         constraints = Constraints.of(resolved, banned)
         assignment = Assignment(prompt, constraints, words, biases, leanings, fewest, job.seed)
+        if resolved.only:
+            _ = self._dictionary.faithful_spellings  # made now, since a replayed step cannot
+            assignment = assignment._replace(checklist=Checklists.of(resolved, wanted))
         self._batch.add(job, assignment._replace(dials=self._dial_bags(job), trace=job.trace))
         self._unfinished[job] = self._options.drafts
 

@@ -7,13 +7,11 @@ import torch
 from torch import Tensor
 
 from generation.engines.gpt2 import constraints
-from generation.engines.gpt2.constraints import Dictionary
+from generation.engines.gpt2.constraints import LEAST_LIKELY, Dictionary
 from generation.engines.gpt2.drafts import MOST_TOKENS, Drafts, Extras, State
 from generation.engines.gpt2.logit_biases import AVOIDED
 from generation.engines.gpt2.stock import StockPhrases
 from generation.engines.gpt2.texts import Choices, advance
-
-_LEAST_LIKELY = -12.0
 
 
 class Lengths(NamedTuple):
@@ -37,7 +35,8 @@ class Sampler:
 
     def extend(self, rows: State, choices: Choices, extras: Extras) -> None:
         drafts, lengths = rows.drafts, self.lengths
-        moves = self.dictionary.moves(rows.constraints, choices.tokens)
+        faithful = drafts.checklists.is_faithful if extras.checklist else None
+        moves = self.dictionary.moves(rows.constraints, choices.tokens, faithful)
         is_winding_down = rows.constraints.is_winding_down
         may_end = (
             rows.constraints.at_sentence_end
@@ -47,9 +46,16 @@ class Sampler:
         if extras.bag:
             may_end &= ~rows.bags.wanted.any(1)
         allowed = torch.where(choices.tokens == self.end, may_end[:, None], moves.allowed)
-        allowed &= choices.log_probs > _LEAST_LIKELY
         bias = self._bias(rows, choices.tokens)
-        chosen = self._draw(drafts, choices, allowed, bias - moves.cost)
+        nats = bias - moves.cost
+        if extras.checklist:
+            sizes = self.dictionary.sizes[choices.tokens]
+            allowed, nats = drafts.checklists.urge(
+                rows.bags, rows.constraints, choices, moves._replace(allowed=allowed), nats, sizes
+            )
+        else:
+            allowed &= choices.log_probs > LEAST_LIKELY
+        chosen = self._draw(drafts, choices, allowed, nats)
         token = choices.tokens.gather(1, chosen)[:, 0]
 
         long_enough = may_end & (is_winding_down | (drafts.count >= lengths.enough_tokens))
@@ -67,7 +73,9 @@ class Sampler:
         drafts.sated |= later > sated
         constraints.write(rows.constraints, moves, chosen)
         if extras.bag:
-            rows.bags.write(token)
+            finished = rows.bags.write(token)
+            if extras.checklist:
+                drafts.checklists.write(self.dictionary.sizes[token], finished)
         if extras.dials:
             drafts.dials.write(token)
 

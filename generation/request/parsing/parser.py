@@ -4,7 +4,7 @@ import copy
 import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 from generation.artifacts.catalogue import Sentiment
 from generation.artifacts.lexicon import Lexicon
@@ -14,6 +14,13 @@ from generation.dials.house import house_dials
 from generation.errors import SommelierError
 from generation.guards.abuse import REFUSAL, is_abusive
 from generation.request.parsing.chat import as_words
+from generation.request.parsing.descriptors import (
+    counted,
+    goes_on_with_descriptors,
+    take_descriptors,
+    without_quoted_descriptors,
+)
+from generation.request.parsing.parts import as_phrases
 from generation.request.parsing.tasks import TASKS, as_poem, take_task
 from generation.request.parsing.terms import DESCRIPTORS, WINE_KINDS, tokens_of
 from generation.request.parsing.vocabulary import Vocabulary
@@ -21,6 +28,7 @@ from generation.request.parsing.wines import clues_in, wine_from
 from generation.request.parsing.wishes import read_wishes
 from generation.request.refusal import Refusal
 from generation.request.tasks import (
+    DEFAULT_ENGINE,
     PoemRequest,
     Request,
     ReviewRequest,
@@ -29,6 +37,7 @@ from generation.request.tasks import (
     read_request,
 )
 from generation.text.words import tidy
+from generation.wine.styles import with_kin
 from generation.wine.tables import is_wine
 
 LONGEST_REQUEST = 500
@@ -119,6 +128,8 @@ class Parser:
         )
         if _QUOTED.search(" ".join(arguments)) or self.lexicon.goes_by_keywords:
             return False
+        if goes_on_with_descriptors(" ".join(arguments[:index]), arguments[index]):
+            return False
         if all(term.kind not in WINE_KINDS for term in [*earlier, *later]):
             return False
         if any(term.kind in (*_CLAUSES, "question", "pairing") for term in earlier[-3:]):
@@ -135,9 +146,13 @@ class Parser:
     def _parse(self, text: str, wants_note: bool) -> Request:
         if len(text) > LONGEST_REQUEST or len(text := tidy(text)) > LONGEST_REQUEST:
             raise SommelierError(f"That is too long: {LONGEST_REQUEST} characters at most.")
-        opening, text = _take_opening(text)
-        dials, text = take_dials(as_words(text), self.dials)
-        fields = read_wishes(text, self.vocabulary, wants_note or bool(opening or dials))
+        opening, text = _take_opening(without_quoted_descriptors(text))
+        only, text = list[str](), as_words(text)
+        if self.vocabulary.is_wine:
+            only, text = take_descriptors(text, self.vocabulary)
+        dials, text = take_dials(text, self.dials)
+        fields = read_wishes(text, self.vocabulary, wants_note or bool(opening or dials or only))
+        fields = _faithful(fields, only) if only else fields
         fields |= {"dials": dials} if dials else {}
         if opening and not self.lexicon.goes_by_keywords and not {*fields} & {*Wine.model_fields}:
             fields |= self.named_wine(opening).model_dump(exclude_defaults=True)
@@ -148,6 +163,17 @@ class Parser:
         if is_abusive(request.typed_text):
             raise SommelierError(REFUSAL)
         return request
+
+
+def _faithful(fields: dict[str, Any], only: list[str]) -> dict[str, Any]:
+    """The other words to use join the list, and GPT-2 writes it whichever engine is named."""
+    descriptors = counted([*only, *fields.pop("keywords", ())])
+    unwanted = set(with_kin(fields.get("avoided", ())))
+    if both := [d for d in descriptors if not unwanted.isdisjoint([d, *d.split()])]:
+        raise SommelierError(f"I can't both use “{both[0]}” and leave it out.")
+    if (engine := fields.pop("engine", DEFAULT_ENGINE)) != DEFAULT_ENGINE:
+        fields["set_aside"] = as_phrases([engine, *fields.get("set_aside", ())])
+    return fields | {"only": descriptors}
 
 
 def _take_opening(text: str) -> tuple[str, str]:

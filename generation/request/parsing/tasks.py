@@ -105,6 +105,8 @@ def _poem(text: str, grammar: Grammar) -> Request:
 def as_poem(wishes: ReviewRequest, form: str) -> Request:
     if wishes.opening or wishes.engine != DEFAULT_ENGINE:
         raise SommelierError("A poem takes no opening, and only GPT-2 can write one.")
+    if wishes.only:
+        raise SommelierError("A poem cannot keep to a list. Say `with` in place of `only`.")
     limits = ["the limit on length"] * bool(wishes.longest or wishes.most_words)
     return _as(wishes, task=form, set_aside=[*limits, *wishes.set_aside][:MOST_PHRASES])
 

@@ -1,0 +1,27 @@
+import pytest
+
+from generation.guards.faithful import unfaithful
+from generation.request.resolved import ResolvedRequest
+
+ONLY = ("plum", "black cherry", "firm tannins")
+ASKED = ResolvedRequest(subject="Malbec", score=92, sentiment="positive", keywords=ONLY, only=ONLY)
+
+
+@pytest.mark.parametrize(
+    ("ending", "added"),
+    [
+        ("in a rich, full-bodied Malbec.", set()),
+        ("with a smoky finish.", {"smoky"}),
+        ("with more black plum.", {"black plum"}),
+        ("and red fruit.", {"red fruit"}),
+        ("in a dry blend, aged in barrel.", {"dry", "blend", "aged", "barrel"}),
+        ("that will last through 2030.", {"2030"}),
+        ("that suit steak.", {"steak"}),
+    ],
+)
+def test_whatever_was_not_asked_for_is_found(ending, added):
+    assert set(unfaithful(f"Plums and black cherry meet firm tannins {ending}", ASKED)) == added
+
+
+def test_a_denied_descriptor_is_not_used():
+    assert list(unfaithful("Black cherry and plum, but no firm tannins.", ASKED)) == ["no firm tannins"]
