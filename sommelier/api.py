@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import batched, compress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -29,11 +29,16 @@ if TYPE_CHECKING:
     from generation.engines.critic.critic import Opinion
     from generation.engines.critic.engine import CriticEngine
     from generation.writer.writer import Writer
+    from training.sheets.filling import FilledTable
 
 type File = str | os.PathLike[str]
 type OrError[Value] = Value | SommelierError
 
 _AT_ONCE = 1024
+_NON_COMMERCIAL = (
+    "The house model, and any model trained from it, is for non-commercial use only "
+    "(CC BY-NC-SA 4.0). To sell with these notes, train one on your own: sommelier train --fresh"
+)
 
 
 class Sommelier:
@@ -79,6 +84,28 @@ class Sommelier:
         Request i gets `seed` plus i."""
         for some in batched(self._settled(requests, seed, strength), _AT_ONCE, strict=False):
             yield from self._write(some)
+
+    def pour_table(
+        self,
+        file: File,
+        output: File | None = None,
+        *,
+        seed: int | None = None,
+        strength: float | None = None,
+    ) -> FilledTable:
+        """A faithful note, or the reason that there is none, for each row of a spreadsheet.
+        `output` is a new .csv, .tsv or .xlsx file to save it in."""
+        from training.sheets import filling, saving
+
+        if output:
+            saving.check_target(Path(output))
+        pour = partial(self.pour_many, seed=seed, strength=strength)
+        table = filling.fill(Path(file), self._parser, pour)
+        if self.model.manifest.borrows:
+            table.notices.append(_NON_COMMERCIAL)
+        if output:
+            saving.save(table, Path(output))
+        return table
 
     def trace(
         self, request: str | Request = "", *, seed: int | None = None, strength: float | None = None

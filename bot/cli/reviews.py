@@ -14,6 +14,7 @@ import typer
 from bot.cli.shared import AsJson, Config, active_model, print_json, serving, settings_for
 from generation.errors import SommelierError
 from generation.text.lines import read_lines
+from generation.wine.corpus import DEFAULT_CORPUS
 
 if TYPE_CHECKING:
     from sommelier import Request, Result, Sommelier, Trace
@@ -29,6 +30,13 @@ def pour(
     requests: Annotated[
         Path | None,
         typer.Option(help="A file of requests, one a line, or - for stdin."),
+    ] = None,
+    table: Annotated[
+        Path | None,
+        typer.Option(help="A spreadsheet of wines and descriptors, to add a note to each row of."),
+    ] = None,
+    output: Annotated[
+        Path | None, typer.Option(help="A new .csv, .tsv or .xlsx file for that table.")
     ] = None,
     count: Annotated[int, typer.Option(min=1, max=100_000, help="Reviews for each request.")] = 1,
     seed: Annotated[
@@ -46,6 +54,10 @@ def pour(
     """Write reviews with the active model, without a bot."""
     if requests and words:
         raise SommelierError("Give words or --requests, not both.")
+    if table and (words or requests or trace or count > 1):
+        raise SommelierError("--table takes no words, --requests, --count or --trace.")
+    if output and not table:
+        raise SommelierError("--output goes with --table.")
     lines = (
         ([line.removeprefix("/sommelier")] for line in _lines_of(requests))
         if requests
@@ -57,6 +69,11 @@ def pour(
     settings = settings_for(context, config)
     models, options = serving(settings), settings.writing.options()
     library_for = cache(lambda name: Sommelier(models[name], home=settings.home, options=options))
+    if table:
+        from bot.cli.tables import pour_table
+
+        library = library_for(DEFAULT_CORPUS)
+        raise typer.Exit(pour_table(library, table, output, _or_random(seed), strength, as_json))
     parsed = _parse_all(models, library_for, lines, count, _or_random(seed))
     failed = False
     for some in batched(parsed, _ITEMS_AT_ONCE, strict=False):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 from generation.errors import SommelierError
 from generation.request.parsing.clauses import as_keyword
@@ -90,7 +91,7 @@ def counted(descriptors: Iterable[str]) -> tuple[str, ...]:
 
 def _read_list(text: str, vocabulary: Vocabulary, is_just: bool) -> tuple[list[str], list[str]]:
     """The descriptors, and the other wishes among them, such as a mood that comes last."""
-    items, wishes, terms = [], [], list[Term]()
+    items, wishes, terms = list[str](), list[str](), list[Term]()
     for item in _items(text):
         read = vocabulary.read(item)
         own = _without_wishes(read)
@@ -122,7 +123,7 @@ def _items(text: str) -> list[str]:
 
 def _by_flavour(item: str) -> Iterator[str]:
     spans, done = list(flavour_spans(item.lower())), 0
-    for (_, end), (start, _) in zip(spans, spans[1:], strict=False):
+    for (_, end), (start, _) in pairwise(spans):
         if item[end:start] == " " and not is_adjective(item[:end].lower()):
             yield item[done:end]
             done = start
@@ -132,7 +133,7 @@ def _by_flavour(item: str) -> Iterator[str]:
 def _plain(items: list[str]) -> list[str]:
     """`hints of cherry` is cherry, and `red and black fruit` is red fruit and black fruit."""
     plain = [_PADDING.sub("", " ".join(item.lower().split())) or item for item in items]
-    for index, (item, following) in enumerate(zip(plain, plain[1:], strict=False)):
+    for index, (item, following) in enumerate(pairwise(plain.copy())):
         qualifier, _, noun = following.partition(" ")
         if noun and {item, qualifier} <= flavour_words().qualifiers:
             plain[index] = f"{item} {noun}"

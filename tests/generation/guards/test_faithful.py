@@ -24,4 +24,6 @@ def test_whatever_was_not_asked_for_is_found(ending, added):
 
 
 def test_a_denied_descriptor_is_not_used():
-    assert list(unfaithful("Black cherry and plum, but no firm tannins.", ASKED)) == ["no firm tannins"]
+    assert list(unfaithful("Black cherry and plum, but no firm tannins.", ASKED)) == [
+        "no firm tannins"
+    ]

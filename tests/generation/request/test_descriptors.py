@@ -45,7 +45,12 @@ def test_every_descriptor_is_kept_beside_a_mood_and_a_limit(descriptors):
 
 
 @pytest.mark.parametrize(
-    "line", ['malbec only plum, "wet slate"', 'malbec only "plum, wet slate"', "malbec 'only plum, wet slate'"]
+    "line",
+    [
+        'malbec only plum, "wet slate"',
+        'malbec only "plum, wet slate"',
+        "malbec 'only plum, wet slate'",
+    ],
 )
 def test_a_shells_quotes_keep_a_descriptor_whole(line):
     assert PARSER.parse_arguments(shlex.split(line)).only == ("plum", "wet slate")

@@ -27,7 +27,7 @@ _FRUGAL = {"ARROW_DEFAULT_MEMORY_POOL": "system", "OPENBLAS_NUM_THREADS": "1"}
 
 
 def read_parquet(file: IO[bytes], wanted: Wanted) -> Iterator[Row]:
-    rows = ((f"row {number:,}", cells) for _, number, cells in _parsed("parquet", file))
+    rows = ((f"row {number:,}", cells) for _, number, cells in parsed("parquet", file))
     for _, names in rows:
         yield from rows_under(Header(names, wanted), rows, wanted)
 
@@ -36,7 +36,7 @@ def read_workbook(file: IO[bytes], wanted: Wanted) -> Iterator[Row]:
     """Every sheet. The rows of those that lack the header come last, as faults."""
     left_out: list[tuple[str, int]] = []
     has_header = False
-    for sheet, records in groupby(_parsed("workbook", file), key=lambda record: record[0]):
+    for sheet, records in groupby(parsed("workbook", file), key=lambda record: record[0]):
         rows = ((f"row {number:,} of sheet {name!r}", cells) for name, number, cells in records)
         above = []
         for _, cells in islice(rows, ROWS_ABOVE_HEADER):
@@ -62,7 +62,7 @@ def _rows_among(top: list[list[Any]]) -> int:
     return max(len(top) - first, 1)
 
 
-def _parsed(kind: str, file: IO[bytes]) -> Iterator[tuple[str, int, list[Any]]]:
+def parsed(kind: str, file: IO[bytes]) -> Iterator[tuple[str, int, list[Any]]]:
     """Each row's sheet, number and cells."""
     packed, unpacked = os.fstat(file.fileno()).st_size, 0
     with (

@@ -8,7 +8,7 @@ swallowed whole rows, the line is read by itself with its marks as text.
 import csv
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import IO
 
@@ -34,6 +34,29 @@ def read_delimited(text: IO[str], wanted: Wanted) -> Iterator[Row]:
                     return rows_under(header, _records(lines, separator, header), wanted)
         lines.drop(1)
     raise ValueError(f"it does not start like JSON, and no header row has the columns {wanted}")
+
+
+def read_records(
+    text: IO[str], is_header: Callable[[list[str]], bool]
+) -> tuple[list[list[str]], str]:
+    """Every record, with the titles and the empty ones, and their separator."""
+    lines = _Lines(text)
+    top = list(islice(lines.record(), ROWS_ABOVE_HEADER))
+    fitting = (s for line in top for s in _SEPARATORS if is_header(_alone(line, s)))
+    # A column's name may have a line break in it, and then no line is a header by itself.
+    separator = next(fitting, None) or max(_SEPARATORS, key="".join(top).count)
+    records = []
+    while first := next(lines.record(), ""):
+        # A cell keeps its spaces, unless they would hide the quotation mark that opens it.
+        is_padded = re.search(rf'(?:^|{re.escape(separator)}) +"', first)
+        cells, used = _strictly(lines, separator, bool(is_padded)), len(lines.taken)
+        if cells is None and first.count('"') % 2:
+            raise ValueError(f"line {lines.number:,} has {_UNPAIRED}")
+        if cells is None:
+            cells, used = _alone(first, separator), 1
+        records.append(cells)
+        lines.drop(used)
+    return records, separator
 
 
 class _Lines:
@@ -91,8 +114,10 @@ def _records(lines: _Lines, separator: str, header: Header) -> Iterator[Cells]:
         lines.drop(used)
 
 
-def _strictly(lines: _Lines, separator: str) -> list[str] | None:
-    reader = csv.reader(lines.record(), delimiter=separator, skipinitialspace=True, strict=True)
+def _strictly(lines: _Lines, separator: str, skips_spaces: bool = True) -> list[str] | None:
+    reader = csv.reader(
+        lines.record(), delimiter=separator, skipinitialspace=skips_spaces, strict=True
+    )
     try:
         return next(reader, None)
     except csv.Error:
