@@ -93,6 +93,7 @@ COMMANDS = [
             "2019 Caymus Cabernet Sauvignon   (any label)",
             "roast this merlot   (or just say what you want)",
             "chardonnay without oak, under 20 words",
+            "malbec only plum, cocoa, violet",
             "what goes with steak?",
             "what is barolo?",
             "riesling 91 points   (80 to 100, or 1 to 5 stars)",

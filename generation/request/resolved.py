@@ -1,6 +1,7 @@
 """A request with nothing left open, which is what an engine writes to."""
 
 import random
+import re
 from typing import NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -22,7 +23,7 @@ from generation.request.tasks import (
 from generation.text.headlines import USUAL_LIMIT
 from generation.text.lengths import NO_LIMIT, Limit
 from generation.text.mentions import forms_of
-from generation.text.words import fold, joined
+from generation.text.words import fold, joined, words
 from generation.wine.names import family_of
 from generation.wine.pairings import pair
 from generation.wine.styles import ruled_out, with_kin, words_for
@@ -135,8 +136,9 @@ def _with_nothing_drawn(resolved: ResolvedRequest, request: ProseRequest) -> Res
     wine, is_pairing = request.wine, bool(request.dish)
     is_drawn = wine.is_a_guess or not (wine.subject or is_pairing)
     names = set(resolved.subject.lower().replace("-", " ").split()) if is_drawn else set()
-    names -= {str(resolved.family), *" ".join(request.keywords).split()}
+    names |= set(re.findall(r"(\w+)-style", resolved.subject.lower()))  # It may be no Bordeaux.
     origin = resolved.origin if wine.origin or is_pairing else ()
+    names -= {str(resolved.family), *words(" ".join([*request.keywords, *origin]))}
     return resolved.model_copy(
         update={"origin": origin, "avoided": tuple(sorted({*resolved.avoided, *names}))}
     )

@@ -68,7 +68,7 @@ def _wine(cells: Sequence[Any], columns: Columns, parser: Parser) -> dict[str, A
     )
     if not (label or grape):
         raise SommelierError("This row names no wine and no grape.")
-    tries = [(label, grape, kind), (label, grape), (grape, kind), (grape,), (label, kind), (label,)]
+    tries = [(grape, label, kind), (grape, label), (grape, kind), (grape,), (label, kind), (label,)]
     for parts in (*(parts for parts in tries if parts[0]), (kind,)):
         wine = Wine()
         with suppress(SommelierError):

@@ -18,7 +18,7 @@ from torch import Tensor
 from generation.artifacts.lexicon import Lexicon
 from generation.engines.gpt2.columns import Columns
 from generation.guards.checks import own_words
-from generation.guards.faithful import needs_asking
+from generation.guards.faithful import is_plain
 from generation.request.resolved import ResolvedRequest
 from generation.text.words import (
     COMPOUND,
@@ -29,6 +29,7 @@ from generation.text.words import (
     takes_no_space,
     words,
 )
+from generation.wine.flavours import flavours_in
 
 LEAST_LIKELY = -12.0
 _LETTERS = re.compile(r" ?[^\W\d_]+|'[a-z]+")
@@ -141,12 +142,14 @@ class Dictionary:
 
     @cached_property
     def faithful_spellings(self) -> Tensor:
-        """Without the words that a faithful note has to be asked for. They do not even begin
-        other words, or a row that wanted `plum` would be left to write `plump`."""
-        barred = {word for words in self._words for word in words if needs_asking(word)}
+        """The plain words. A flavour does not even begin one, or a row that wanted `plum` would be
+        left to write `plump`."""
+        barred = {word for words in self._words for word in words if not is_plain(word)}
         anywhere, opening = ([w for w in words if w not in barred] for words in self._words)
         table = _spellings(anywhere, opening)
-        keys = [_hash(form) for word in barred for form in (word, _OPENING + word)]
+        keys = [
+            _hash(form) for word in filter(flavours_in, barred) for form in (word, _OPENING + word)
+        ]
         return table[~torch.isin(table // 4, torch.tensor(keys))].to(self._spellings.device)
 
     def moves(
