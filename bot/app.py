@@ -6,6 +6,7 @@ import logging
 import signal
 from collections.abc import Iterator
 from contextlib import AsyncExitStack, suppress
+from functools import partial
 
 from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.ext.asyncio import AsyncEngine
@@ -26,7 +27,9 @@ from bot.learning.palates import Palates
 from bot.learning.registry import ModelRegistry
 from bot.learning.retraining import Retraining
 from bot.ops.monitoring import monitored
+from bot.store.batching import Batched
 from bot.store.database import flush_log, open_database
+from bot.store.duels import record_picks
 from bot.store.failures import logged
 from bot.store.ownership import keep_owning
 from bot.store.people import open_pseudonyms
@@ -88,6 +91,7 @@ async def assemble(
         parsers=Parsers(database, worker, DialStore(settings.home)),
         dispatcher=dispatcher,
         rounds=rounds,
+        picks=Batched(partial(record_picks, database, people)),
         palates=palates,
         retraining=retraining,
         retrain_progress=retrain_progress,

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from sqlalchemy.ext.asyncio import AsyncEngine
 
     from bot.config import Settings
+    from generation.request.feedback import Rated
 
 app = typer.Typer()
 
@@ -23,13 +24,17 @@ class Format(StrEnum):
     JSONL = "jsonl"
     CSV = "csv"
     KTO = "kto"
+    DPO = "dpo"
 
 
 @app.command()
 def export(
     context: typer.Context,
     format: Annotated[
-        Format, typer.Option(help="kto is what a retrain may use, as TRL's KTO trainer reads it.")
+        Format,
+        typer.Option(
+            help="kto is what a retrain may use, and dpo its duels, as TRL's trainers read them."
+        ),
     ] = Format.JSONL,
     config: Config = None,
 ) -> None:
@@ -40,8 +45,8 @@ def export(
     settings = settings_for(context, config)
 
     async def print_all(database: AsyncEngine) -> None:
-        if format == Format.KTO:
-            rows = _kto(settings, database)
+        if format in (Format.KTO, Format.DPO):
+            rows = (_kto if format == Format.KTO else _dpo)(settings, database)
         else:
             rows = reviews_with_votes(database, await blocked_voters(settings, database))
         if format == Format.CSV:
@@ -55,15 +60,36 @@ def export(
 
 async def _kto(settings: Settings, database: AsyncEngine) -> AsyncIterator[dict[str, Any]]:
     from bot.learning.feedback import gather
-    from generation.engines.gpt2.header import header
     from generation.request.feedback import LIKED
 
     for review in (await gather(settings, database, 0, most=None)).reviews:
-        prompt = header(review.subject, family=review.family, score=review.score, plain=True)
         yield {
-            **{"prompt": prompt, "completion": f" {review.text}", "label": review.votes >= LIKED},
+            **{
+                "prompt": _prompt(review),
+                "completion": f" {review.text}",
+                "label": review.votes >= LIKED,
+            },
             **{"voted": review.is_voted, "votes": round(review.votes, 3)},
         }
+
+
+async def _dpo(settings: Settings, database: AsyncEngine) -> AsyncIterator[dict[str, Any]]:
+    from bot.learning.feedback import gather
+
+    reviews = (await gather(settings, database, 0, most=None)).reviews
+    losers = {r.pair: r for r in reviews if r.pair is not None and r.votes < 0}
+    for winner in reviews:
+        if winner.pair is not None and winner.votes > 0:
+            yield {
+                **{"prompt": _prompt(winner), "chosen": f" {winner.text}"},
+                **{"rejected": f" {losers[winner.pair].text}", "votes": round(winner.votes, 3)},
+            }
+
+
+def _prompt(review: Rated) -> str:
+    from generation.engines.gpt2.header import header
+
+    return header(review.subject, family=review.family, score=review.score, plain=True)
 
 
 async def _print_csv(rows: AsyncIterator[dict[str, Any]]) -> None:

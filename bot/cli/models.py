@@ -18,6 +18,7 @@ def models(context: typer.Context, config: Config = None) -> None:
     """List the model versions, oldest first. A star marks each corpus's active one."""
     from bot.commands.admin_replies import model_line
     from bot.learning.registry import open_registry
+    from bot.store.duels import records_of
     from bot.store.standings import tallies_of
 
     settings = settings_for(context, config)
@@ -25,9 +26,9 @@ def models(context: typer.Context, config: Config = None) -> None:
     async def show(database: AsyncEngine) -> None:
         async with open_registry(settings, database) as registry:
             known, active = await registry.versions(), await registry.active()
-        tallies = await tallies_of(database, None)
+        tallies, duels = await tallies_of(database, None), await records_of(database, None)
         for version, manifest in known.items():
-            print(model_line(version, manifest, active.values(), tallies))
+            print(model_line(version, manifest, active.values(), tallies, duels))
 
     with_database(settings, show)
 

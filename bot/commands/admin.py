@@ -7,6 +7,7 @@ from bot.chat.messages import Button, Destination, Reply
 from bot.commands import admin_replies
 from bot.commands.spec import Argument, ButtonSpec, Call, CommandSpec, Permission
 from bot.store.audit import audit, latest_entries
+from bot.store.duels import records_of
 from bot.store.models import active_models
 from bot.store.standings import tallies_of
 
@@ -64,8 +65,16 @@ async def _models(call: Call) -> Reply:
     tallies = await tallies_of(call.bot.database, None)
     models = await call.bot.worker.models()
     listed = dict.fromkeys([*list(models)[-_MODELS_LISTED:], *sorted(active & set(models))])
-    lines = [admin_replies.model_line(name, models[name], active, tallies) for name in listed]
-    return Reply("\n\n".join(lines), title="Model versions", footer="A star marks the active one.")
+    duels = await records_of(call.bot.database, None)
+    # Only the active ones' duels, or the list would outgrow a message. They name their rivals.
+    lines = [
+        admin_replies.model_line(
+            name, models[name], active, tallies, duels if name in active else ()
+        )
+        for name in listed
+    ]
+    footer = "A star marks the active one. In brackets are 95% intervals."
+    return Reply("\n\n".join(lines), title="Model versions", footer=footer)
 
 
 async def _rollback(call: Call) -> Reply:

@@ -17,6 +17,7 @@ async def _forget(call: Call) -> Reply:
     bot.dispatcher.withdraw(lambda delivery: delivery.concerns(person))
     await bot.queue.settled()
     await bot.votes.settled()
+    await bot.picks.settled()
     await bot.rounds.guesses.record.settled()
     await patiently(bot.database, lambda: forget_person(bot.database, person))
     bot.dispatcher.withdraw(lambda delivery: delivery.concerns(person))  # accepted meanwhile

@@ -1,5 +1,6 @@
 """How a request and its result are worded for people, in chat and in a terminal."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from bot.chat.messages import Reply
@@ -50,7 +51,13 @@ def poured(request: Request, result: Result) -> Reply:
 
 def notices(request: Request, result: Result) -> list[str]:
     """All that a reader must be told beside the text."""
-    said = [result.notice]
+    said = [result.notice, *caveats(request, result.set_aside)]
+    return list(filter(None, said))
+
+
+def caveats(request: Request, unmet: Sequence[str] = ()) -> list[str]:
+    """Those that hold whoever writes, unless it is given what a writer left unmet."""
+    said: list[str | None] = []
     if isinstance(request, NoteRequest):
         if request.producer:
             said.append(_UNTASTED)
@@ -59,7 +66,7 @@ def notices(request: Request, result: Result) -> list[str]:
         if request.wine.is_a_guess:
             said.append("The grape is my guess.")
         said.append(rarity(request.wine))
-    if set_aside := _set_aside(request, result):
+    if set_aside := _set_aside(request, unmet):
         said.append(f"Set aside: {'; '.join(set_aside)}.")
     return list(filter(None, said))
 
@@ -89,7 +96,7 @@ def as_record(request: Request, result: Result) -> dict[str, Any]:
         "dish": dish,
         "why": resolved.why if resolved else None,
         "dials": [*map(str, request.dials)] if isinstance(request, NoteRequest) else [],
-        "set_aside": _set_aside(request, result),
+        "set_aside": _set_aside(request, result.set_aside),
     }
     if isinstance(result, Fact):
         record["variety"] = result.variety or None
@@ -149,6 +156,6 @@ def _wine(request: NoteRequest, review: Review | None) -> list[str | None]:
     ]
 
 
-def _set_aside(request: Request, result: Result) -> list[str]:
+def _set_aside(request: Request, unmet: Sequence[str]) -> list[str]:
     typed = request.set_aside if isinstance(request, NoteRequest | FactRequest) else ()
-    return [*(f"“{phrase}”" for phrase in typed), *result.set_aside]
+    return [*(f"“{phrase}”" for phrase in typed), *unmet]

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 from bot.chat.messages import Reply
-from bot.commands.admin_replies import approval
+from bot.commands.admin_replies import approval, duel_line
 from bot.commands.presentation import engine_title
 from bot.commands.spec import Call, CommandSpec
+from bot.store.duels import records_of
 from bot.store.standings import Tally, favourites, tallies_of, wilson
 
-_MOST_TALLIES = 10
+_MOST_TALLIES, _MOST_RECORDS = 10, 6
 
 
 async def _top(call: Call) -> Reply:
@@ -33,10 +34,14 @@ async def _stats(call: Call) -> Reply:
         f"{engine_title(t.engine)}, {t.model}: {t.reviews:,} poured, {approval(t.up, t.down)}"
         for t in tallies[:_MOST_TALLIES]
     ]
+    footer = "Approval is the share of votes that are 👍, with its 95% interval."
+    if duels := (await records_of(call.bot.database, here))[:_MOST_RECORDS]:
+        lines += ["", "Duels", *map(duel_line, duels)]
+        footer += " A duel goes to the note with more votes, and a tie is half a win."
     return Reply(
         "\n".join([f"{reviews:,} poured · 👍 {up:,} · 👎 {down:,}", "", *lines]),
         title="The cellar book",
-        footer="Approval is the share of votes that are 👍, with its 95% interval.",
+        footer=footer,
         picture=_chart([t for t in tallies[:_MOST_TALLIES] if t.up + t.down]),
     )
 

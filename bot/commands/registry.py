@@ -7,13 +7,14 @@ import re
 from collections.abc import Iterable, Sequence
 
 from bot.chat.messages import Button
-from bot.commands import admin, blind, dial, forget, help, palate, pour, rankings
+from bot.commands import admin, blind, dial, duel, forget, help, palate, pour, rankings
 from bot.commands.spec import TYPED, Action, CommandSpec, Permission
 from generation.text.words import fold
 
 COMMANDS = (
     *pour.COMMANDS,
     *blind.COMMANDS,
+    *duel.COMMANDS,
     *rankings.COMMANDS,
     *palate.COMMANDS,
     *dial.COMMANDS,

@@ -12,6 +12,8 @@ from bot.delivery.dispatch import Dispatcher
 from bot.games.host import RoundHost
 from bot.learning.palates import Palates
 from bot.learning.retraining import Retraining
+from bot.store.batching import Batched
+from bot.store.duels import Pick, Picked
 from bot.store.people import Pseudonyms
 from bot.store.queue import Queue
 from bot.store.votes import Votes
@@ -37,6 +39,8 @@ class Services:
     parsers: Parsers
     dispatcher: Dispatcher
     rounds: RoundHost
+    picks: Batched[Pick, Picked | None]
+    """Records a vote in a duel."""
     palates: Palates
     retraining: Retraining
     retrain_progress: RetrainProgress

@@ -2,12 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from sqlalchemy import Row
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from bot.config import Settings
+from bot.store.paired import Duels, duels_in, trainable_duels
 from bot.store.palates import Place
 from bot.store.people import check_key
 from bot.store.rated import Vote, reviews_in, trainable_reviews
@@ -67,20 +69,33 @@ async def gather(
     slack_workspace = await SlackConsent(settings, database).usable_workspace()
     ignored = await blocked_voters(settings, database)
     rows, cast = await trainable_reviews(database, DEFAULT_CORPUS, slack_workspace, ignored, most)
-    return _weigh(rows, cast, learned_until)
+    duels = await trainable_duels(
+        database, DEFAULT_CORPUS, slack_workspace, ignored, most and most // 2
+    )
+    return _weigh(rows, cast, duels, learned_until)
 
 
 async def gather_in(database: AsyncEngine, place: Place, since: float) -> Gathered:
     """For one workspace's palate."""
     rows, cast = await reviews_in(database, DEFAULT_CORPUS, place, since, _MOST_FOR_A_PALATE)
-    return _weigh(rows, cast, 0, _VOTERS_LEFT_OUT)
+    duels = await duels_in(database, DEFAULT_CORPUS, place, since, _MOST_FOR_A_PALATE // 2)
+    return _weigh(rows, cast, duels, 0, _VOTERS_LEFT_OUT)
 
 
 def _weigh(
-    rows: Sequence[Row[Any]], cast: list[Vote], learned_until: float, left_out: int = 0
+    rows: Sequence[Row[Any]],
+    cast: list[Vote],
+    duels: Duels,
+    learned_until: float,
+    left_out: int = 0,
 ) -> Gathered:
-    where = {row.id: (row.platform, row.workspace) for row in rows}
-    cast = [vote for vote in cast if vote.request in where]
+    """A vote in a duel is one vote toward the caps, and counts against the other note too."""
+    paired, picked = duels
+    where = {row.id: (row.platform, row.workspace) for row in (*rows, *paired)}
+    with_thumbs = {where[vote.request] for vote in cast if vote.request in where}
+    cast = [vote for vote in (*cast, *picked) if vote.request in where]
+    pairs = [[row.id for row in pair] for _, pair in groupby(paired, lambda row: row.post)]
+    rival = {one: other for pair in pairs for one, other in (pair, pair[::-1])}
     people = Counter(vote.voter for vote in cast if where[vote.request][0] != _OPERATOR)
     person_weight = _capped(people, _UNCAPPED_FOR_A_PERSON)
     workspace_weight = _capped(
@@ -90,10 +105,18 @@ def _weigh(
     weighed: defaultdict[int, dict[str, float]] = defaultdict(dict)
     for request, voter, vote in cast:
         weighed[request][voter] = vote * person_weight.get(voter, 1.0)
+        if request in rival:
+            weighed[rival[request]][voter] = -weighed[request][voter]
 
     def total(request: int, *without: str) -> float:
         return sum(vote for voter, vote in weighed[request].items() if voter not in without)
 
+    decided = [pair for pair in pairs if abs(total(pair[0])) >= LIKED]
+    number = {id: place for place, pair in enumerate(decided) for id in pair}
+    usable = [
+        *(row for row in rows if where[row.id] in with_thumbs),  # or silence says nothing
+        *(row for row in paired if row.id in number),
+    ]
     rated = [
         Rated(
             **{"text": row.text, "subject": row.variety, "family": row.family},
@@ -105,9 +128,9 @@ def _weigh(
             is_voted=bool(weighed[row.id]),
             weight=workspace_weight[where[row.id]],
             is_new=max(row.created, row.voted or 0) > learned_until,
+            pair=number.get(row.id),
         )
-        for row in rows
-        if where[row.id] in workspace_weight  # where nobody votes, silence says nothing
+        for row in usable
     ]
     has_operator = any(platform == _OPERATOR for platform, _ in workspace_weight)
     return Gathered(rated, len(people) + has_operator, has_operator)

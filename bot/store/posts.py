@@ -7,7 +7,8 @@ from sqlalchemy import exists, func, select, update
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from bot.chat.messages import Post
-from bot.store.schema import posts, requests, reviews
+from bot.store.games import unlearn_picks
+from bot.store.schema import picks, posts, requests, reviews
 from bot.store.standings import recount
 
 
@@ -66,4 +67,6 @@ async def set_missing(database: AsyncEngine, post: int, is_missing: bool) -> Non
     async with database.begin() as connection:
         await connection.execute(update(posts).filter_by(id=post).values(missing=since))
         switched = await connection.scalars(switching.values(state=after).returning(requests.c.id))
-        await recount(connection, list(switched))
+        if ids := list(switched):
+            await recount(connection, ids)
+            await unlearn_picks(connection, picks.c.post == post)

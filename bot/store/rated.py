@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Collection, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import Row, Select, func, select
+from sqlalchemy import ColumnElement, Row, Select, and_, func, select
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from bot.store.palates import Place
@@ -71,15 +71,19 @@ async def reviews_in(
     return await _with_votes(database, shown, ())
 
 
-def _plain_reviews(corpus: str) -> Select[int]:
+def is_plain(corpus: str) -> ColumnElement[bool]:
+    """Of a request: a review of this corpus that people saw, and typed no part of."""
     other_corpora = select(activations.c.model).where(activations.c.corpus != corpus)
-    return (
-        select(requests.c.id)
-        .where(requests.c.state.concat("") == "delivered")  # walks the newest rows, not the index
-        .where(requests.c.typist.concat("").is_(None), requests.c.votable)
-        .where(func.coalesce(requests.c.request["task"].as_string(), "review") == "review")
-        .where(requests.c.model.not_in(other_corpora))
+    return and_(
+        requests.c.state.concat("") == "delivered",  # walks the newest rows, not the index
+        requests.c.typist.concat("").is_(None),
+        func.coalesce(requests.c.request["task"].as_string(), "review") == "review",
+        requests.c.model.not_in(other_corpora),
     )
+
+
+def _plain_reviews(corpus: str) -> Select[int]:
+    return select(requests.c.id).where(is_plain(corpus), requests.c.votable)
 
 
 async def _with_votes(

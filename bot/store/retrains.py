@@ -6,6 +6,7 @@ from sqlalchemy import ColumnElement, func, insert, select, true, update
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from bot.store.batching import persistently
+from bot.store.duels import count_picks
 from bot.store.schema import retrains, tallies
 
 
@@ -57,4 +58,5 @@ class Retrains:
 
     async def votes_so_far(self) -> int:
         async with self._database.connect() as connection:
-            return await connection.scalar(select(func.sum(tallies.c.up + tallies.c.down))) or 0
+            thumbs = await connection.scalar(select(func.sum(tallies.c.up + tallies.c.down))) or 0
+        return thumbs + await count_picks(self._database)

@@ -50,7 +50,7 @@ class Tally(NamedTuple):
     down: int
 
 
-def wilson(up: int, down: int) -> tuple[float, float]:
+def wilson(up: float, down: float) -> tuple[float, float]:
     """The 95% interval for the share of thumbs that are up."""
     votes = up + down
     centre, reach = up + _Z**2 / 2, _Z * math.sqrt(up * down / votes + _Z**2 / 4)

@@ -15,9 +15,10 @@ from bot.chat.messages import Direction, Post, Reaction, Thumb, Thumbs
 from bot.store.batching import Batched, persistently
 from bot.store.database import is_sqlite, upsert
 from bot.store.failures import logged
+from bot.store.games import unlearn_picks
 from bot.store.people import Pseudonyms
 from bot.store.posts import Posted
-from bot.store.schema import blocked, forgotten, posts, reactions, requests
+from bot.store.schema import blocked, forgotten, picks, posts, reactions, requests
 from bot.store.standings import recount
 
 type Row = dict[str, Any]
@@ -148,6 +149,7 @@ async def set_blocked(database: AsyncEngine, people: set[str]) -> None:
         await connection.execute(delete(blocked))
         if people:
             await connection.execute(insert(blocked), [{"person": person} for person in people])
+        await unlearn_picks(connection, picks.c.voter.in_(changed))
         theirs = select(reactions.c.request).where(reactions.c.voter.in_(changed)).distinct()
         for some in batched(list(await connection.scalars(theirs)), _AT_A_TIME, strict=False):
             await recount(connection, some)

@@ -3,6 +3,7 @@
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from bot.config import Settings
+from bot.store.duels import count_picks
 from bot.store.facts import fact
 from bot.store.palates import void
 from bot.store.standings import tallies_of
@@ -29,7 +30,8 @@ class SlackConsent:
         home, agreed = await self._standing()
         if not home or agreed:
             return 0
-        return sum(t.up + t.down for t in await tallies_of(self._database, (_SLACK, home)))
+        thumbs = sum(t.up + t.down for t in await tallies_of(self._database, (_SLACK, home)))
+        return thumbs + await count_picks(self._database, (_SLACK, home))
 
     async def needs_asking(self) -> bool:
         _, agreed = await self._standing()

@@ -31,6 +31,8 @@ class Rated(BaseModel):
     """Below 1 for a workspace that would outweigh the others."""
     is_new: bool
     """Whether the active model has yet to learn from it."""
+    pair: int | None = None
+    """The two notes of a duel share a number. A vote for one is a vote against the other."""
 
 
 class Feedback(BaseModel):

@@ -1,7 +1,10 @@
-"""Moves the adapter toward liked reviews by KTO (Ethayarajh et al. 2024), which needs no pairs."""
+"""Moves the adapter toward liked reviews by KTO (Ethayarajh et al. 2024), which needs no pairs.
+
+The winner of a duel is drawn together with its loser, and the two are judged against each other.
+"""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import torch
 from torch import Tensor
@@ -35,6 +38,7 @@ def kto(
     anchors: Sequence[Example],
     vocabulary: Tensor,
     progress: Progress,
+    rivals: Mapping[int, int],
 ) -> int:
     """Stops before the loss on `anchors` drifts, as the text soon falls apart after that.
     Returns the steps that it kept."""
@@ -47,6 +51,8 @@ def kto(
         [n for side in sides for n in rng.choices(range(len(examples)), side, k=_OF_EACH)]
         for _ in range(_STEPS)
     ]
+    for draw in draws:
+        draw[_OF_EACH:] = map(rivals.get, draw[:_OF_EACH], draw[_OF_EACH:], strict=True)
     drawn = sorted({n for draw in draws for n in draw})
     progress("Learning from the votes", 0.0, "")
     reference = dict(
@@ -62,7 +68,9 @@ def kto(
         now = network.log_probs([examples[n] for n in draw], vocabulary)
         rewards = now - torch.stack([reference[n] for n in draw])  # [liked, then not]
         # Against the batch's mean, even when negative, or it pays to make all text less likely.
-        loss = 1 - torch.sigmoid(BETA * signs * (rewards - rewards.detach().mean()))
+        is_duel = torch.tensor([n in rivals for n in draw[:_OF_EACH]] * 2, device=network.device)
+        baseline = torch.where(is_duel, (rewards + rewards.roll(_OF_EACH)) / 2, rewards.mean())
+        loss = 1 - torch.sigmoid(BETA * signs * (rewards - baseline.detach()))
         torch.autograd.backward(loss.mean())
         torch.nn.utils.clip_grad_norm_(parameters, 1.0, error_if_nonfinite=True)
         optimizer.step()

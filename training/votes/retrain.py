@@ -29,6 +29,7 @@ from training.votes.taste import (
     in_words,
     mood_matched,
     reason_to_doubt,
+    rivals,
     with_favourites,
 )
 from training.votes.tone_offset import tone_offset
@@ -67,7 +68,9 @@ def retrain(
     manifest = start.manifest.carried_on(parent=start.version, from_votes=True)
     draft.save_manifest(manifest)  # the gate must see it as it will be served
     new = rows[rows["is_new"]].sample(frac=1, random_state=0)
-    held_back = new[new.groupby("liked").cumcount() % _ONE_HELD_BACK_IN == 0].head(_MOST_HELD_BACK)
+    new = new[new["liked"] | new["pair"].isna()]  # a duel's loser goes where its winner does
+    drawn = new[new.groupby("liked").cumcount() % _ONE_HELD_BACK_IN == 0].head(_MOST_HELD_BACK)
+    held_back = pd.concat([drawn, rows[~rows["liked"] & rows["pair"].isin(drawn["pair"].dropna())]])
     training = rows.drop(held_back.index)
     steps, rewards = _train_adapter(
         draft, training, held_back, fluency_texts(real_reviews, start), progress
@@ -137,6 +140,7 @@ def _train_adapter(
         anchored,
         vocabulary,
         progress,
+        rivals(training),
     )
     network.save_adapter(draft.path / ADAPTER, draft.manifest.base)
     rewards = BETA * (log_probs(network, unseen, vocabulary) - before)

@@ -31,19 +31,33 @@ def as_rows(feedback: Feedback, scale: Scale) -> pd.DataFrame:
 
 def fit_taste(rows: pd.DataFrame) -> Taste:
     """What was asked for is fitted too, and then dropped: a crowd that enjoys harsh reviews must
-    not make kind ones harsher."""
+    not make kind ones harsher. A duel's note is described by how it differs from its rival, as in
+    the Bradley-Terry model, so what the two share is neither liked nor disliked."""
     described = [
         features(row["text"]) | {f"={name} {row[name]}": 3.0 for name in _CIRCUMSTANCES}
         for row in rows.to_dict("records")
     ]
     terms = DictVectorizer()
-    table = terms.fit_transform(described)
+    rival = rivals(rows)
+    table = terms.fit_transform(
+        _less(own, described[rival[n]]) if n in rival else own for n, own in enumerate(described)
+    )
     table.indices, table.indptr = table.indices.astype(np.int32), table.indptr.astype(np.int32)
     # Sparse, since a taste is a few things among thousands of words.
     model = LogisticRegression(alpha=2.0, l1_ratio=1, solver="newton-cd")
     model.fit(table, rows["liked"], _balanced(rows))
     weights = dict(zip(terms.feature_names_, model.coef_[0].tolist(), strict=True))
     return centred({n: round(w, 3) for n, w in weights.items() if w and n[0] != "="}, rows)
+
+
+def rivals(rows: pd.DataFrame) -> dict[int, int]:
+    """By position: for each note of a duel, the other, if that is among these rows."""
+    pairs = ([*map(int, pair)] for pair in rows.groupby("pair").indices.values() if len(pair) == 2)
+    return {one: other for pair in pairs for one, other in (pair, pair[::-1])}
+
+
+def _less(own: dict[str, float], other: dict[str, float]) -> dict[str, float]:
+    return {name: own.get(name, 0.0) - other.get(name, 0.0) for name in own | other}
 
 
 def centred(weights: dict[str, float], rows: pd.DataFrame) -> Taste:
@@ -100,14 +114,17 @@ def mood_matched(rows: pd.DataFrame) -> pd.Series[float]:
 
 
 def reason_to_doubt(rows: pd.DataFrame, known: Taste) -> str | None:
-    """Each review is predicted by a taste that was fitted without it."""
+    """Each review is predicted by a taste that was fitted without it, and without its rival."""
     if min(rows["liked"].sum(), (~rows["liked"]).sum()) < _FOLDS:
         return "the votes do not tell liked reviews from the others: nearly all are alike"
     predicted = pd.Series(0.0, rows.index)
-    for fit, held in StratifiedKFold(_FOLDS, shuffle=True, random_state=0).split(
-        rows, rows["liked"]
-    ):
-        predicted.iloc[held] = rows["text"].iloc[held].map(fit_taste(rows.iloc[fit]).log_odds)
+    folds, splitter = np.zeros(len(rows)), StratifiedKFold(_FOLDS, shuffle=True, random_state=0)
+    for fold, (_, held) in enumerate(splitter.split(rows, rows["liked"])):
+        folds[held] = fold
+    for one, other in rivals(rows).items():
+        folds[one] = folds[other]
+    for held in (folds == fold for fold in set(folds)):
+        predicted[held] = rows["text"][held].map(fit_taste(rows[~held]).log_odds)
     if _ranking(predicted, rows["liked"])[1] > _CHANCE:
         return "the votes follow no pattern in the wording that I can tell from chance"
     if _ranking(predicted, rows["votes_of_the_rest"] >= LIKED)[1] > _CHANCE_WITHOUT_THE_BUSIEST:
