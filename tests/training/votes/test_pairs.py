@@ -28,7 +28,7 @@ def test_a_note_is_judged_against_the_rival_that_it_met(tiny_model):
     pairs = [("pear", "plum")] * 30 + [("plum", "fig"), ("lime", "pear")] * 60
     taste = fit_taste(as_rows(Feedback(model="", reviews=duels(pairs)), tiny_model.lexicon.scale))
     fruits = ["fig", "plum", "pear", "lime"]
-    assert sorted(reversed(fruits), key=taste.log_odds) == fruits
+    assert sorted(fruits[::-1], key=taste.log_odds) == fruits
 
 
 def test_duels_won_by_chance_show_no_taste(tiny_model, tiny_reviews):
