@@ -1,17 +1,20 @@
 """Faithful notes: are all descriptors used, is none added, and is the limit kept?
 
+    python -m benchmarks.faithful test-reviews.csv
+
 The descriptors come from real reviews. What was added is judged apart from the guards: by the
 flavours that `sommelier wine build` found in the reviews, and by a pattern of its own for facts.
 """
 
-import argparse
 import json
 import random
 import re
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
+
+import typer
 
 from generation.errors import SommelierError
 from generation.request.results import Review
@@ -64,49 +67,48 @@ def added(text: str, case: Case) -> list[str]:
     return [word for word in found if word[:4] not in asked]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("reviews", type=Path, help="A table of wine reviews.")
-    parser.add_argument("--model", help="A model folder. By default, the house model.")
-    parser.add_argument("--count", type=int, default=100)
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--notes", type=Path, help="Where to write the notes, as JSON Lines.")
-    given = parser.parse_args()
+def has_all(text: str, case: Case) -> bool:
+    return all(" ".join(words(wanted)) in " ".join(words(text)) for wanted in case.descriptors)
 
-    library, asked = Sommelier(given.model), list(cases(given.reviews, given.count, given.seed))
+
+def fits(text: str, case: Case) -> bool:
+    return len(text.split()) <= case.most_words and len(text) <= case.most_characters
+
+
+def main(
+    reviews: Annotated[Path, typer.Argument(help="A table of wine reviews.")],
+    model: Annotated[Path | None, typer.Option(help="Default: the house model.")] = None,
+    count: Annotated[int, typer.Option(min=1)] = 100,
+    seed: int = 0,
+    save: Annotated[Path | None, typer.Option(help="For the notes, as JSON Lines.")] = None,
+) -> None:
+    library, asked = Sommelier(model), list(cases(reviews, count, seed))
     library.pour("merlot only plum, fig", seed=0)
     started = time.process_time()
-    answers = list(library.pour_many([case.request for case in asked], seed=given.seed))
+    answers = list(library.pour_many([case.request for case in asked], seed=seed))
     seconds = time.process_time() - started
 
     notes = [(c, a) for c, a in zip(asked, answers, strict=True) if isinstance(a, Review)]
     for case, answer in zip(asked, answers, strict=True):
-        print(case.request)
-        if isinstance(answer, SommelierError):
-            print(f"  REFUSED: {answer}")
-        else:
-            print(f"  {answer.text} {added(answer.text, case) or ''}")
-    checks = {
-        "all used": lambda c, text: all(
-            " ".join(words(d)) in " ".join(words(text)) for d in c.descriptors
-        ),
-        "none added": lambda c, text: not added(text, c),
-        "within the limit": lambda c, text: (
-            len(text.split()) <= c.most_words and len(text) <= c.most_characters
-        ),
-    }
-    for name, holds in checks.items():
-        print(f"{name}: {sum(holds(case, note.text) for case, note in notes)} of {len(notes)}")  # type: ignore[no-untyped-call]
-    print(f"refused: {len(asked) - len(notes)} of {len(asked)}")
+        said = answer if isinstance(answer, SommelierError) else answer.text
+        print(case.request, said, sep="\n  ")
+    for name, number in {
+        "written": len(notes),
+        "all used": sum(has_all(note.text, case) for case, note in notes),
+        "none added": sum(not added(note.text, case) for case, note in notes),
+        "within the limit": sum(fits(note.text, case) for case, note in notes),
+    }.items():
+        print(f"{name}: {number} of {len(asked)}")
+    print("added:", *(word for case, note in notes for word in added(note.text, case)))
     print(f"words a note: {sum(len(words(note.text)) for _, note in notes) / len(notes):.1f}")
     print(f"CPU seconds a request: {seconds / len(asked):.2f}")
-    if given.notes:
+    if save:
         lines = (
             {"variety": n.variety, "points": n.points, "text": n.text, "request": case.request}
             for case, n in notes
         )
-        given.notes.write_text("".join(f"{json.dumps(line)}\n" for line in lines), "utf-8")
+        save.write_text("".join(f"{json.dumps(line)}\n" for line in lines), "utf-8")
 
 
 if __name__ == "__main__":
-    main()
+    typer.run(main)
