@@ -34,10 +34,9 @@ _LENGTH_ROUNDING = 64
 _NOISE_SHIFT = 37
 
 
-@dataclass
+@dataclass(frozen=True)
 class _Occupant[Owner]:
     owner: Owner
-    length: int
     extras: Extras
 
 
@@ -75,9 +74,8 @@ class Batch[Owner]:
             self._admit()
         assert self._rows
         steps = _STEPS_BETWEEN_LOOKS if self._replayer else 1
-        for occupant in self._occupants:
-            occupant.length += steps
-        count, length = len(self._occupants), max(occupant.length for occupant in self._occupants)
+        count = len(self._occupants)
+        length = max(self._rows.texts.position[:count].tolist()) + steps
         extras = Extras(*map(any, zip(*(o.extras for o in self._occupants), strict=True)))
         if self._replayer:
             count = min(2 ** (count - 1).bit_length(), self._capacity)
@@ -115,8 +113,7 @@ class Batch[Owner]:
                 assignment.trace,
                 assignment.checklist is not None,
             )
-            occupant = partial(_Occupant, owner, len(assignment.prompt.tokens), extras)
-            self._occupants += [occupant() for _ in range(assignment.prompt.copies)]
+            self._occupants += [_Occupant(owner, extras)] * assignment.prompt.copies
         if self._rows is None:  # allocated once, since graphs remember where their tensors are
             self._rows = rows[torch.zeros(self._capacity, dtype=torch.long)]
             self._rows.drafts.writing.fill_(False)

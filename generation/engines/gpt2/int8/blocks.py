@@ -38,7 +38,7 @@ class Shape(NamedTuple):
 
     @property
     def function(self) -> str:
-        return f"blocks {self}"
+        return "_".join(map(str, ("blocks", *self)))
 
 
 class Block(NamedTuple):
@@ -181,24 +181,20 @@ class _Blocks:
             )
             keys[position * size], values[position * size] = key, value
             weights = args.attention + item * args.length
-            self._weigh(query * size**-0.5, keys, values, position + 1, weights)
+            self._weigh(query * size**-0.5, keys, position + 1, weights)
             total = code.variable(code.constant(F32, 0, size))
             with code.loop(position + 1) as past:
                 total[0] = values.lanes(past * size, size).times_plus(weights[past], total[0])
-                for line in range(0, size, 16):  # the next head's keys
-                    (keys + args.head_stride + past * size + line).prefetch(2)
             mixed[token * width + head * size] = total[0]
         code.wait_for_all_threads()
 
-    def _weigh(self, query: Value, keys: Array, values: Array, seen: Value, weights: Array) -> None:
+    def _weigh(self, query: Value, keys: Array, seen: Value, weights: Array) -> None:
         """The softmax over the first `seen` keys, and zero for the rest."""
         code, size, scores = self._code, self._shape.head_width, self._scores
         highest = code.variable(code.constant(F32, -math.inf))
         with code.loop(seen) as past:
             scores[past] = score = (keys.lanes(past * size, size) * query).reduce("fadd")
             highest[0] = score.at_least(highest[0])
-            for line in range(0, size, 16):
-                (values + past * size + line).prefetch(2)
         scores[seen] = code.constant(F32, -math.inf, LANES)
         total = code.variable(code.constant(F32, 0, LANES))
         with code.loop(seen, LANES) as past:

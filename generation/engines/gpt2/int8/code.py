@@ -108,10 +108,10 @@ class Array:
     def lanes(self, index: Value | int, count: int) -> Value:
         return (self + index).read(vector(self.element, count))
 
-    def prefetch(self, locality: int) -> None:
-        """`locality` runs from 0, for what is read once, to 3, for the nearest cache."""
+    def prefetch(self) -> None:
+        """For reading, into the second-level cache."""
         code = self.address.code
-        hints = (code.constant(I32, hint) for hint in (0, locality, 1))
+        hints = (code.constant(I32, hint) for hint in (0, 2, 1))
         code.call("llvm.prefetch.p0", VOID, self.address, *hints)
 
 
@@ -143,8 +143,7 @@ class Code:
         )
 
     def pack(self, *fields: Value | Array) -> Array:
-        numbers = self.variable(self.constant(I64, 0, len(fields)))
-        numbers = Array(numbers.address, I64)
+        numbers = self._array(self._stack.alloca(I64, len(fields)), I64)
         for place, field in enumerate(fields):
             numbers[place] = (
                 field.address.cast("ptrtoint", I64) if isinstance(field, Array) else field

@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from generation.engines.gpt2.int8.targets import PLANES, Target
+from generation.engines.gpt2.int8.targets import INPUTS_AT_ONCE, PLANES, Target
 
 _LARGEST_WEIGHT = 127
 # AVX2 adds eight products with inputs of up to 255 in 16 bits, so the eight weights of one sign may
@@ -36,20 +36,21 @@ class Packed(NamedTuple):
 def pack(weight: Tensor, bias: Tensor, target: Target) -> Packed:
     """`weight` is [outputs, inputs]. Outputs are padded to whole panels."""
     weight = weight.T.contiguous()
+    scratch = weight.abs()  # used again, since fresh pages cost more than the arithmetic does
     if target.dot:
-        scales = weight.abs().amax(0) / _LARGEST_WEIGHT
+        scales = scratch.amax(0) / _LARGEST_WEIGHT
     else:
-        lanes = weight.unflatten(0, (-1, PLANES, 2, 2))
-        twice_the_larger_sign = lanes.abs().sum((1, 3)) + lanes.sum((1, 3)).abs()
-        scales = twice_the_larger_sign.amax((0, 1)) / (2 * _LARGEST_SUM)
-    whole = (weight / scales.clamp(min=1e-12)).round_()
-    # The scale that best fits the rounded weights.
-    scales = torch.linalg.vecdot(weight, whole, dim=0) / whole.square().sum(0).clamp(min=1)
+        lanes = (torch.arange(INPUTS_AT_ONCE) // 2 % 2 == torch.arange(2)[:, None]).float()
+        sizes, sums = (lanes @ w.unflatten(0, (-1, INPUTS_AT_ONCE)) for w in (scratch, weight))
+        scales = sizes.add_(sums.abs_()).amax((0, 1)) / (2 * _LARGEST_SUM)
+    whole = torch.div(weight, scales.clamp(min=1e-12), out=scratch).round_().to(torch.int8)
+    totals, squares = scratch.sum(0), scratch.square_().sum(0)
+    scales = scratch.copy_(whole).mul_(weight).sum(0) / squares.clamp(min=1)  # the best fit
     spare = -len(bias) % target.panel
-    panels = F.pad(whole.to(torch.int8), (0, spare)).unflatten(1, (-1, target.panel))
+    panels = F.pad(whole, (0, spare)).unflatten(1, (-1, target.panel))
     return Packed(
         panels.unflatten(0, (-1, PLANES, 4)).permute(1, 3, 0, 4, 2).contiguous(),
-        F.pad(torch.stack([scales, whole.sum(0), bias]).float(), (0, spare)),
+        F.pad(torch.stack([scales, totals, bias]).float(), (0, spare)),
     )
 
 

@@ -123,7 +123,7 @@ class _Product:
             for _ in range(0, 4 * target.panel, _CACHE_LINE):
                 line = Array(fetched[0], I8)
                 for plane in planes:
-                    (line + plane).prefetch(2)
+                    (line + plane).prefetch()
                 fetched[0] = (line + pace).address
             inputs = self._bytes + row * self._layer.inputs + place * target.rows
             part, fours = weights + place * (target.panel // PLANES), range(0, INPUTS_AT_ONCE, 4)
