@@ -67,7 +67,10 @@ def _ctranslate2(model: GPT2LMHeadModel, base: Path, scratch: Path) -> Contender
 
 
 def _llama_cpp(model: GPT2LMHeadModel, file: Path) -> Contender:
-    """Its own benchmark's time for prompt and text. That draws no tokens, which favours it."""
+    """Its own benchmark's time for prompt and text. That draws no tokens, which favours it.
+
+    Build it for this processor. A generic build, such as conda-forge's, may lack even AVX2.
+    """
     _write_gguf(model, file)
 
     def run(prompts: Prompts) -> float:
