@@ -13,7 +13,7 @@ from generation.engines.gpt2.linear import Recipe
 from generation.engines.gpt2.pplm import IMPOSSIBLE
 
 _GROUP = 16
-_WHOLE_PANELS = 64
+_WHOLE_PANELS = 64  # outputs: the kernel's result then needs no trimming, on any processor
 
 
 class Shortlist(NamedTuple):
@@ -57,9 +57,8 @@ class OutputLayer:
         key = f"{decoder.key} {hashlib.sha256(vocabulary.cpu().numpy().tobytes()).hexdigest()}"
         recipe = Recipe(make, len(vocabulary) + spare, decoder.width, key)
         self._logits = recipe.linear(decoder.device, decoder.low_precision)
-        self._places = (
-            torch.arange(recipe.outputs, device=decoder.device).view(_GROUP, -1).T.contiguous()
-        )
+        places = torch.arange(recipe.outputs, device=decoder.device)
+        self._places = places.view(_GROUP, -1).T.contiguous()  # [groups, members]
         self._vocabulary = F.pad(vocabulary, (0, spare))
 
     def shortlist(self, top: Tensor, bag: Tensor | None, offered: Tensor | None) -> Shortlist:
@@ -85,4 +84,4 @@ class OutputLayer:
         groups = bests.topk(min(self._count, bests.shape[1]), sorted=False).indices
         places = torch.embedding(self._places, groups).flatten(1)
         best = logits.gather(1, places).topk(self._count).indices
-        return self._vocabulary.take(places.gather(1, best))
+        return self._vocabulary[places.gather(1, best)]

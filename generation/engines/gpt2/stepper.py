@@ -107,7 +107,7 @@ class Stepper:
         fused = self._steerer.steer(Step(texts, states[first], at, steered_past, shortlist, plain))
         if not self._shortcuts.word_starts_only:
             return Choices(tokens, fused, plain, shortlist.is_used, score, hazard)
-        steerable = self._starts_word.take(tokens)
+        steerable = self._starts_word[tokens]
         if shortlist.in_bag is not None:
             steerable |= shortlist.in_bag
         steerable &= (texts.strength > 0)[:, None]
