@@ -17,6 +17,7 @@ from bot.commands.parsers import Parsers
 from bot.commands.registry import Registry
 from bot.commands.retrain_progress import RetrainProgress
 from bot.commands.router import Router
+from bot.commands.scheduled_posts import prepare
 from bot.commands.services import Services
 from bot.config import Access, Settings
 from bot.delivery.dispatch import Dispatcher
@@ -27,6 +28,7 @@ from bot.learning.palates import Palates
 from bot.learning.registry import ModelRegistry
 from bot.learning.retraining import Retraining
 from bot.ops.monitoring import monitored
+from bot.schedules.scheduler import Scheduler
 from bot.store.batching import Batched
 from bot.store.database import flush_log, open_database
 from bot.store.duels import record_picks
@@ -37,6 +39,7 @@ from bot.store.queue import Queue
 from bot.store.votes import Votes, set_blocked
 from bot.worker.client import WorkerClient
 from bot.worker.local import connect_worker
+from bot.workspaces.blocking import sync_all_blocked
 from bot.workspaces.directory import Workspaces
 from generation.dials.store import DialStore
 from generation.errors import SommelierError
@@ -61,6 +64,7 @@ async def assemble(
     access, registry = settings.access if settings.is_public else Access(), registry or Registry()
     if settings.is_public:
         await set_blocked(database, people.on_any_platform(access.blocked_users))
+    await sync_all_blocked(database, people)
     worker = worker or await stack.enter_async_context(connect_worker(settings))
     if settings.monitoring.port:
         await stack.enter_async_context(monitored(settings.monitoring, database, worker))
@@ -86,7 +90,7 @@ async def assemble(
         people=people,
         queue=queue,
         votes=votes,
-        workspaces=Workspaces(database, withdraw_all_in),
+        workspaces=Workspaces(database, withdraw_all_in, settings.privacy.grace_days),
         worker=worker,
         parsers=Parsers(database, worker, DialStore(settings.home)),
         dispatcher=dispatcher,
@@ -115,14 +119,19 @@ async def start(
     go on without."""
     router, model = Router(bot), (await bot.parsers.active_models())[DEFAULT_CORPUS]
     log.info("Opening the cellar with model %s.", model)
+    await bot.workspaces.erase_overdue()  # first, since a refused token ends the run
     chats = list(_chats(settings, router, bot))
     vital, chores = [asyncio.create_task(keep_owning(bot.database))], [_keep_flushing(bot.database)]
-    chores += [bot.palates.keep_up(), bot.rounds.keep_up()]
+    chores += [bot.palates.keep_up(), bot.rounds.keep_up(), bot.workspaces.keep_erasing()]
+    schedulers = []
     for chat in chats:
         stack.push_async_callback(chat.close)
         reader = ReadBack(chat, bot.database, bot.votes)
-        chores.append(reader.keep_up())
-        vital.append(asyncio.create_task(_attend(chat, bot, reader)))
+        at_once = settings.worker.requests_at_once
+        scheduler = Scheduler(chat, bot.database, bot.dispatcher, partial(prepare, bot), at_once)
+        schedulers.append(scheduler)
+        chores += [reader.keep_up(), scheduler.keep_up()]
+        vital.append(asyncio.create_task(_attend(chat, bot, reader, scheduler)))
     if settings.is_public:
         chores.append(bot.retraining.load(model))
     if after_votes := settings.learning.retrain_after_votes:
@@ -132,6 +141,8 @@ async def start(
     # Unwound first, so the chats still hear votes and turn commands away while posts finish.
     stack.push_async_callback(bot.dispatcher.drain, _SECONDS_TO_DRAIN)
     stack.callback(router.close)
+    for scheduler in schedulers:
+        stack.callback(scheduler.close)
     return vital
 
 
@@ -149,13 +160,14 @@ def _chats(settings: Settings, router: Router, bot: Services) -> Iterator[Chat]:
         yield ConsoleChat(router, bot)
 
 
-async def _attend(chat: Chat, bot: Services, reader: ReadBack) -> None:
+async def _attend(chat: Chat, bot: Services, reader: ReadBack, scheduler: Scheduler) -> None:
     carry_on = await bot.dispatcher.resume(chat, on_posts_found=reader.soon)
     report_retrains = await bot.retrain_progress.resume(chat)
     await keep_trying(chat, lambda: chat.connect(reader.soon))
     carry_on()
     bot.rounds.attend(chat)
     report_retrains()
+    scheduler.begin()
     if chat.name != ConsoleChat.name:
         log.info("Connected to %s.", chat.name.title())
     await keep_trying(chat, chat.listen)

@@ -51,6 +51,11 @@ class Learning(_Section):
     """In points."""
 
 
+class Privacy(_Section):
+    grace_days: int = Field(7, ge=0, le=14)
+    """Slack wants a workspace's data gone within 14 business days of the app's removal."""
+
+
 class WorkerSettings(_Section):
     url: str | None = Field(None, pattern="^https?://")
     timeout_seconds: float = Field(600, gt=0)
@@ -107,6 +112,7 @@ class Settings(BaseSettings):
     access: Access = Access()
     limits: Limits = Limits()
     learning: Learning = Learning()
+    privacy: Privacy = Privacy()
     worker: WorkerSettings = WorkerSettings()
     database: DatabaseSettings = DatabaseSettings()
     monitoring: Monitoring = Monitoring()

@@ -220,7 +220,7 @@ class Chat(Protocol):
     async def close(self) -> None: ...
 
     async def check_installations(self) -> None:
-        """Erases the workspaces that have removed the app without our hearing of it."""
+        """Finds the workspaces that have removed the app without our hearing of it."""
 
     async def hold_place(self, to: Destination, reply: Reply) -> Post | None:
         """Posts a message to edit later. None where we can answer only once."""

@@ -6,9 +6,9 @@ from bot.store.batching import patiently
 from bot.store.erasure import forget_person
 
 _FORGOTTEN = Reply(
-    "I have erased your votes, your guesses and scores, and every opening and word that you "
-    "typed, along with the stored reviews that used them and any request of yours that was still "
-    "waiting. Messages already in the chat stay there until someone removes them."
+    "I have erased your votes, your notes, your guesses and scores, and every opening and word "
+    "that you typed, along with the stored reviews that used them and any request of yours that "
+    "was still waiting. Messages already in the chat stay there until someone removes them."
 )
 
 
@@ -29,7 +29,7 @@ COMMANDS = [
         "forget-me",
         _forget,
         Permission.ANYONE,
-        summary="erase your votes and what you typed",
+        summary="erase your votes, your notes and what you typed",
         aliases=["forgetme"],
     )
 ]

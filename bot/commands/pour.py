@@ -10,6 +10,8 @@ from bot.commands.services import Services
 from bot.commands.spec import Argument, ButtonSpec, Call, CommandSpec, Enqueue, Topic
 from bot.delivery.jobs import Job
 from bot.store.dials import dials_in
+from bot.store.palates import Place
+from bot.workspaces.engine import with_default_engine
 from generation.errors import SommelierError
 from generation.request.parsing.tasks import take_corpus
 from generation.request.refusal import Refusal
@@ -22,15 +24,20 @@ _MAY_TURN_A_DIAL = re.compile("more|less", re.IGNORECASE)
 _REQUEST = Argument("wine", "For example: pinot positive, or help")
 
 
-async def job_for(bot: Services, text: str, command: Command | None = None) -> Job:
-    """Raises SommelierError, with a reply for the asker, if the text is not understood."""
+async def job_for(
+    bot: Services, text: str, command: Command | None = None, place: Place | None = None
+) -> Job:
+    """Raises SommelierError, with a reply for the asker, if the text is not understood. `place` is
+    the workspace, where there is no command to name it."""
+    place = (command.platform, command.workspace) if command else place
     models = await bot.parsers.active_models()
     corpus, text = take_corpus(text, models)
     parser = await bot.parsers.for_model(models[corpus])
-    if command and _MAY_TURN_A_DIAL.search(text):
-        own = await dials_in(bot.database, (command.platform, command.workspace))
-        parser = parser.with_dials(own)
+    if place and _MAY_TURN_A_DIAL.search(text):
+        parser = parser.with_dials(await dials_in(bot.database, place))
     request = parser.parse(text, command.mood if command else None)
+    if place and (engine := (await bot.workspaces.settings(place)).engine):
+        request = with_default_engine(request, engine, text, parser)
     return Job(request, models[corpus], votable=not isinstance(request, FactRequest))
 
 

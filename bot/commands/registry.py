@@ -7,7 +7,21 @@ import re
 from collections.abc import Iterable, Sequence
 
 from bot.chat.messages import Button
-from bot.commands import admin, blind, dial, duel, forget, help, palate, pour, rankings
+from bot.commands import (
+    admin,
+    blind,
+    dial,
+    duel,
+    forget,
+    help,
+    note,
+    notes,
+    palate,
+    pour,
+    rankings,
+    scheduling,
+    settings,
+)
 from bot.commands.spec import TYPED, Action, CommandSpec, Permission
 from generation.text.words import fold
 
@@ -18,6 +32,10 @@ COMMANDS = (
     *rankings.COMMANDS,
     *palate.COMMANDS,
     *dial.COMMANDS,
+    *note.COMMANDS,
+    *notes.COMMANDS,
+    *scheduling.COMMANDS,
+    *settings.COMMANDS,
     *help.COMMANDS,
     *forget.COMMANDS,
     *admin.COMMANDS,

@@ -115,6 +115,7 @@ async def _remove(call: Call) -> Reply | None:
     if not (
         call.command.user in bot.access.admins
         or (served and served.asker == call.person)
+        or await call.is_further_admin()
         or await call.respond.is_moderator()
     ):
         return Reply("Only the person who asked, or an admin, can remove it.")

@@ -17,6 +17,7 @@ from bot.commands.spec import Action, Call, Enqueue, Permission
 from bot.delivery.jobs import Delivery
 from bot.ops.logs import describe
 from bot.store.failures import explain
+from bot.workspaces.rules import allows
 from generation.errors import SommelierError
 from generation.request.parsing.completion import completions
 
@@ -83,9 +84,7 @@ class Router:
             return None
         if command.user in access.blocked_users:
             return Reply("Sorry, whoever runs this bot has asked me not to serve you.")
-        if access.channels and access.channels.isdisjoint(
-            [command.channel, command.parent_channel]
-        ):
+        if not allows(access, command.channel, command.parent_channel):
             return Reply("Sorry, I don't pour in this channel. Whoever runs me can say where I do.")
         return None
 
@@ -96,6 +95,8 @@ class Router:
             is_for_managers = action.permission is Permission.WORKSPACE_ADMIN
             if is_for_managers and not await call.is_admin(of_workspace=True):
                 return Reply("That is for the admins of this workspace or server.")
+            if action.permission is Permission.MEMBER:
+                await _check_workspace_rules(call)
             outcome = await action.run(call)
             return await self._enqueue(call, outcome) if isinstance(outcome, Enqueue) else outcome
         except SommelierError as error:
@@ -107,7 +108,8 @@ class Router:
     async def _enqueue(self, call: Call, wanted: Enqueue) -> list[Delivery]:
         """Empty for a command that was delivered twice."""
         assert wanted.layout.name in self.registry.layouts, "a command must declare its layouts"
-        policy = partial(limits.refusal, self._bot.limits) if self._bot.limits else None
+        own_limit = (await self._bot.workspaces.settings(call.place)).per_user_per_minute
+        policy = partial(limits.refusal, self._bot.limits, own_limit)
         return await self._bot.queue.add(
             call.command, wanted.posts, wanted.layout.name, wanted.source, policy, wanted.content
         )
@@ -121,6 +123,17 @@ class Router:
         except Exception as error:  # it may have got through, so the review is still owed
             log.warning("Cannot acknowledge a command: %s", describe(error))
             return None
+
+
+async def _check_workspace_rules(call: Call) -> None:
+    """Never for what admins do, so that no setting can keep them from undoing it."""
+    command, settings = call.command, await call.bot.workspaces.settings(call.place)
+    if command.user in settings.blocked_users:
+        raise SommelierError("Sorry, an admin here has asked me not to serve you.")
+    if not allows(settings, command.channel, command.parent_channel):
+        raise SommelierError(
+            "Sorry, I don't pour in this channel. An admin here can say where I do."
+        )
 
 
 def _not_an_admin(command: Command) -> Reply:

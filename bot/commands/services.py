@@ -1,10 +1,11 @@
 """The parts of a running bot that commands and adapters may use."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from sqlalchemy.ext.asyncio import AsyncEngine
 
+from bot.commands.limits import Pace
 from bot.commands.parsers import Parsers
 from bot.commands.retrain_progress import RetrainProgress
 from bot.config import Access, Limits
@@ -44,3 +45,4 @@ class Services:
     palates: Palates
     retraining: Retraining
     retrain_progress: RetrainProgress
+    pace: Pace = field(default_factory=Pace)

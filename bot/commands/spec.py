@@ -34,8 +34,10 @@ class Topic(StrEnum):
 class Permission(Enum):
     ANYONE = auto()
     """Even someone who is blocked, and in any channel."""
+    OWNER = auto()
+    """For a person's own data: whoever `access.channels` and `access.blocked_users` let in."""
     MEMBER = auto()
-    """Whoever `access.channels` and `access.blocked_users` let in."""
+    """Whoever those, and the workspace's own settings, let in."""
     WORKSPACE_ADMIN = auto()
     """Those who manage this workspace, and so may change what concerns it alone."""
     ADMIN = auto()
@@ -70,8 +72,13 @@ class Call:
     async def is_admin(self, of_workspace: bool = False) -> bool:
         """In what concerns it alone, every workspace is trusted."""
         access, command = self.bot.access, self.command
+        if of_workspace and await self.is_further_admin():
+            return True
         is_trusted = of_workspace or command.workspace in access.admin_workspaces
         return command.user in access.admins or await self.respond.runs_the_bot(is_trusted)
+
+    async def is_further_admin(self) -> bool:
+        return self.command.user in (await self.bot.workspaces.settings(self.place)).admins
 
     async def audit_here(self, what: str) -> None:
         await audit(self.bot.database, self.who, what, self.place)

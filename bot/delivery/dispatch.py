@@ -88,6 +88,10 @@ class Dispatcher:
             self._owed[delivery.id] = delivery, task
             task.add_done_callback(partial(self._settle, delivery.id))
 
+    def count(self, which: Callable[[Delivery], bool]) -> int:
+        """Of the posts that do not show their result yet."""
+        return sum(which(delivery) for delivery, _ in self._owed.values())
+
     def withdraw(self, which: Callable[[Delivery], bool]) -> None:
         """Posts no more of these, and has their placeholders say so. The caller erases them."""
         for delivery, task in [owed for owed in self._owed.values() if which(owed[0])]:

@@ -1,4 +1,4 @@
-"""The audit log: what admins have done. It is the one place where people are named."""
+"""The audit log: what admins have done, by name."""
 
 import time
 from typing import NamedTuple
@@ -26,12 +26,13 @@ async def audit(
 
 
 async def latest_entries(
-    database: AsyncEngine, most: int, about: tuple[str, str] | None = None
+    database: AsyncEngine, most: int, about: tuple[str, str] | None = None, skip: int = 0
 ) -> list[Entry]:
     """Newest first: one workspace's, or else those that concern the whole bot."""
     query = select(*audit_log.c[Entry._fields]).filter_by(**_scope(about))
+    newest_first = query.order_by(audit_log.c.id.desc())
     async with database.connect() as connection:
-        rows = await connection.execute(query.order_by(audit_log.c.id.desc()).limit(most))
+        rows = await connection.execute(newest_first.limit(most).offset(skip))
         return [Entry(*row) for row in rows]
 
 

@@ -3,23 +3,27 @@
 import time
 from collections.abc import Collection
 
-from sqlalchemy import ColumnElement, delete, select, true, update
+from sqlalchemy import ColumnElement, delete, select, true, tuple_, update
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 from bot.store.database import flush_log, is_sqlite, upsert
 from bot.store.games import forget_games, forget_player
 from bot.store.schema import (
+    HAS_CONTENT,
     audit_log,
     blocked,
+    blocked_in,
     dials,
     facts,
     forgotten,
+    notes,
     palates,
     posts,
     reactions,
     requests,
     retrains,
     reviews,
+    schedules,
     scores,
     tallies,
     workspaces,
@@ -37,7 +41,8 @@ async def erase_posts(database: AsyncEngine, ids: Collection[int]) -> None:
 
 
 async def forget_person(database: AsyncEngine, person: str) -> None:
-    """Their votes, whatever holds words that they typed, and their requests that still wait."""
+    """Their notes, their votes, whatever holds words that they typed, and their requests
+    that still wait."""
     now = time.time()
     marking = upsert(forgotten, is_sqlite(database)).values(person=person, erased=now)
     async with database.begin() as connection:
@@ -45,6 +50,12 @@ async def forget_person(database: AsyncEngine, person: str) -> None:
             marking.on_conflict_do_update(index_elements=["person"], set_={"erased": now})
         )
         await forget_player(connection, person)
+        await connection.execute(delete(notes).filter_by(person=person))
+        voted_in = select(*requests.c["platform", "workspace"]).join(reactions)
+        learned_from_them = tuple_(*schedules.c["platform", "workspace"]).in_(
+            voted_in.where(reactions.c.voter == person)
+        )
+        await connection.execute(update(schedules).where(learned_from_them).values(palate=None))
     waiting = (requests.c.asker == person) & (requests.c.state == "queued")
     await _erase_requests(database, (requests.c.typist == person) | waiting)
     await _erase_votes(database, reactions.c.voter == person)
@@ -56,14 +67,25 @@ async def forget_everyone(database: AsyncEngine) -> None:
     await _erase_requests(database, requests.c.typist.is_not(None))
     await _erase_votes(database, true())
     async with database.begin() as connection:
-        await connection.execute(delete(blocked))
-        await connection.execute(delete(forgotten))
+        for table in (blocked, blocked_in, forgotten, notes):
+            await connection.execute(delete(table))
+        await connection.execute(update(schedules).values(palate=None))
         await forget_player(connection, None)
         await delete_tokens(connection)
         # Or a workspace without its token would be taken for uninstalled, and erased.
         await connection.execute(update(workspaces).values(installed=None))
         # Or reading reactions back would restore the votes of those who had been forgotten.
         await connection.execute(update(requests).values(votable=False))
+    await flush_log(database)
+
+
+async def erase_unfinished(database: AsyncEngine, platform: str, workspace: str) -> None:
+    """The posts that a workspace is still owed."""
+    owed = update(posts).filter_by(platform=platform, workspace=workspace).where(HAS_CONTENT)
+    async with database.begin() as connection:
+        await connection.execute(owed.values(address=None, content=None))
+    here = (requests.c.platform == platform) & (requests.c.workspace == workspace)
+    await _erase_requests(database, here & (requests.c.state == "queued"))
     await flush_log(database)
 
 
@@ -86,7 +108,7 @@ async def _erase_the_rest(connection: AsyncConnection, platform: str, workspace:
     for statement in (
         *(
             delete(table).filter_by(platform=platform, workspace=workspace)
-            for table in (audit_log, dials, palates, scores)
+            for table in (audit_log, blocked_in, dials, notes, palates, schedules, scores)
         ),
         update(retrains).filter_by(platform=platform).where(shown_there).values(destination=None),
         delete(workspaces).filter_by(platform=platform, id=workspace),

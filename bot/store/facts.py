@@ -8,7 +8,7 @@ from sqlalchemy.ext.asyncio import AsyncEngine
 from bot.store.database import is_sqlite, upsert
 from bot.store.schema import facts
 
-Fact = Literal["people key", "slack home", "discord sign-ins"]
+Fact = Literal["people key", "slack home", "slack checked", "discord sign-ins"]
 
 
 async def fact(database: AsyncEngine, name: Fact) -> str | None:

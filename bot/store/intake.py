@@ -24,6 +24,7 @@ class Load(NamedTuple):
 
     asked_this_minute: int
     """By the same person."""
+    asked_here_this_minute: int
     waiting_here: int
     waiting: int
 
@@ -87,11 +88,12 @@ async def _known(connection: AsyncConnection, keys: Collection[_Key]) -> set[_Ke
 
 async def _admit(connection: AsyncConnection, batch: list[Asked]) -> list[list[_Key] | str]:
     seen = await _known(connection, [asked.keys[0] for asked in batch])
-    lately = select(requests.c.asker).where(
+    lately = select(*requests.c["asker", "workspace"]).where(
         requests.c.asker.in_({asked.deliveries[0].asker for asked in batch}),
         requests.c.created > time.time() - 60,
     )
-    recent = Counter(await connection.scalars(lately))
+    recent_in = Counter(map(tuple, await connection.execute(lately)))
+    recent = Counter(asker for asker, _ in recent_in.elements())
     counting = select(requests.c.workspace, func.count()).filter_by(state="queued")
     counting = counting.where(requests.c.asker != NOBODY)  # schedules must not turn people away
     waiting = Counter(dict((await connection.execute(counting.group_by("workspace"))).all()))
@@ -103,7 +105,7 @@ async def _admit(connection: AsyncConnection, batch: list[Asked]) -> list[list[_
     verdicts: list[list[_Key] | str] = []
     for asked in batch:
         asker, workspace = asked.deliveries[0].asker, asked.command.workspace
-        load = Load(recent[asker], waiting[workspace], waiting.total())
+        load = Load(recent[asker], recent_in[asker, workspace], waiting[workspace], waiting.total())
         if asked.keys[0] in seen:
             verdicts.append([])
         elif refusal := GONE if asked.source in erased else asked.policy and asked.policy(load):
@@ -111,6 +113,7 @@ async def _admit(connection: AsyncConnection, batch: list[Asked]) -> list[list[_
         else:
             jobs = sum(len(delivery.jobs) for delivery in asked.deliveries)
             recent[asker] += jobs
+            recent_in[asker, workspace] += jobs
             waiting[workspace] += jobs
             seen.add(asked.keys[0])
             verdicts.append(asked.keys)

@@ -9,7 +9,8 @@ from sqlalchemy.ext.asyncio import AsyncEngine
 from bot.store.palates import Place
 from bot.store.rounds import IS_REVEALED
 from bot.store.schema import activations, reactions, requests, reviews, standings
-from bot.store.standings import votes_where
+from bot.store.standings import COUNTS_IN_ITS_WORKSPACE, votes_where
+from bot.store.workspaces import is_removed
 
 
 class Vote(NamedTuple):
@@ -54,9 +55,10 @@ async def trainable_reviews(
     shown = (
         _plain_reviews(corpus)
         .where((requests.c.platform != "slack") | (requests.c.workspace == slack_workspace))
+        .where(~is_removed(requests))
         .order_by(requests.c.id.desc())
     )
-    return await _with_votes(database, shown.limit(most), ignored)
+    return await _with_votes(database, shown.limit(most), reactions.c.voter.not_in(ignored))
 
 
 async def reviews_in(
@@ -68,7 +70,7 @@ async def reviews_in(
     last_voted = latest.where(standings.c.up + standings.c.down > 0).limit(1).correlate(None)
     window = latest.where(standings.c.id <= last_voted.scalar_subquery()).limit(most)
     shown = _plain_reviews(corpus).where(requests.c.id.in_(window), requests.c.created > since)
-    return await _with_votes(database, shown, ())
+    return await _with_votes(database, shown, COUNTS_IN_ITS_WORKSPACE)
 
 
 def is_plain(corpus: str) -> ColumnElement[bool]:
@@ -87,9 +89,8 @@ def _plain_reviews(corpus: str) -> Select[int]:
 
 
 async def _with_votes(
-    database: AsyncEngine, shown: Select[int], ignored: Collection[str]
+    database: AsyncEngine, shown: Select[int], counted: ColumnElement[bool]
 ) -> tuple[Sequence[Row[Any]], list[Vote]]:
-    counted = reactions.c.voter.not_in(ignored)
     last_vote = select(func.max(reactions.c.changed)).where(
         reactions.c.request == requests.c.id, counted
     )

@@ -184,6 +184,48 @@ workspaces = Table(
     *(Column(name, Text, primary_key=True) for name in ("platform", "id")),
     Column("settings", JSON, nullable=False, server_default="{}"),
     Column("installed", Text),  # the application that the bot was last seen there as
+    Column("removed", Double),  # when the bot was, if it has not been added again
+)
+
+# Derived: those whom a workspace's admins have blocked. Their votes do not count there.
+blocked_in = Table(
+    "blocked_in",
+    metadata,
+    *(Column(name, Text, primary_key=True) for name in ("platform", "workspace", "person")),
+)
+
+schedules = Table(
+    "schedules",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    *(Column(name, Text, nullable=False) for name in ("platform", "workspace", "channel")),
+    Column("parent_channel", Text),
+    Column("kind", Text, nullable=False),  # note, blind or digest
+    Column("wish", Text, nullable=False),  # a note's request, or a round's level
+    *(Column(name, Text, nullable=False) for name in ("at", "days", "zone")),
+    Column("admin", Text, nullable=False),  # the platform's id of who set it, to tell if it stops
+    Column("due", Double),  # null once it has stopped, and its admin has been told
+    Column("stopped", Text),  # why
+    Column("palate", Text),  # in words, as the last digest found it
+    UniqueConstraint("platform", "workspace", "channel", "kind"),
+    Index(None, "platform", "due"),
+    sqlite_autoincrement=True,
+)
+
+# What members have drunk, and what they thought. No model and no other member reads this.
+notes = Table(
+    "notes",
+    metadata,
+    *(Column(name, Text, primary_key=True) for name in ("person", "platform", "workspace")),
+    Column("number", Integer, primary_key=True),  # what its owner calls it
+    Column("key", Text, nullable=False),  # the same for each delivery of the command
+    Column("created", Double, nullable=False),
+    *(Column(name, Text, nullable=False) for name in ("label", "text")),
+    *(Column(name, Text) for name in ("variety", "family", "country")),  # if the label tells
+    Column("points", Integer),  # its owner's
+    Column("verdict", Text),  # null until the critic has read it
+    Column("guess", Integer),  # the critic's points, unless it saw no tasting note in it
+    Index(None, "platform", "workspace"),
 )
 
 dials = Table(
@@ -257,7 +299,7 @@ retrains = Table(
     Column("reason", Text, nullable=False),
 )
 
-# What admins have done. This is the one place where people are named.
+# What admins have done, by name.
 audit_log = Table(
     "audit_log",
     metadata,

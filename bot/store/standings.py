@@ -18,6 +18,7 @@ from sqlalchemy import (
     bindparam,
     cast,
     delete,
+    exists,
     func,
     insert,
     select,
@@ -27,7 +28,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 from bot.store.database import is_sqlite, upsert
 from bot.store.palates import mark_due
-from bot.store.schema import blocked, reactions, requests, reviews, standings, tallies
+from bot.store.schema import blocked, blocked_in, reactions, requests, reviews, standings, tallies
 
 _Z = 1.96
 _FAVOURITES = 5
@@ -69,8 +70,18 @@ def votes_where(condition: ColumnElement[bool]) -> Subquery:
     )
 
 
+_ASKED = requests.alias("asked")
+COUNTS_IN_ITS_WORKSPACE = ~exists().where(
+    _ASKED.c.id == reactions.c.request,
+    blocked_in.c.platform == _ASKED.c.platform,
+    blocked_in.c.workspace == _ASKED.c.workspace,
+    blocked_in.c.person == reactions.c.voter,
+)
+"""Of a reaction. The shared model does not ask this, so that no workspace's admins can pick the
+votes that it learns from."""
+
 _IDS: BindParameter[list[int]] = bindparam("ids", expanding=True)
-_VOTES = votes_where(reactions.c.request.in_(_IDS))
+_VOTES = votes_where(reactions.c.request.in_(_IDS) & COUNTS_IN_ITS_WORKSPACE)
 _FORGET = delete(standings).where(standings.c.id.in_(_IDS)).returning(standings)
 _COUNT = (
     select(
@@ -130,8 +141,13 @@ async def _mark_palates(
 
 
 async def favourites(
-    database: AsyncEngine, platform: str, workspace: str, channel: str
+    database: AsyncEngine,
+    platform: str,
+    workspace: str,
+    channel: str,
+    period: tuple[float, float] | None = None,
 ) -> list[Favourite]:
+    """Of all time, or of those that were asked for between two times."""
     query = (
         select(*reviews.c["variety", "text"], *standings.c["up", "down"])
         .join_from(standings, reviews, standings.c.id == reviews.c.id)
@@ -140,6 +156,9 @@ async def favourites(
         .order_by(standings.c.rank.desc(), standings.c.id.desc())
         .limit(_FAVOURITES)
     )
+    if period:
+        asked = select(requests.c.created).where(requests.c.id == standings.c.id)
+        query = query.where(asked.scalar_subquery().between(*period))
     async with database.connect() as connection:
         return [Favourite(*row) for row in await connection.execute(query)]
 

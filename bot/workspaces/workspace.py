@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 
 class WorkspaceSettings(BaseModel):
@@ -17,6 +17,17 @@ class WorkspaceSettings(BaseModel):
     """Whether the bot has greeted it."""
     palate: bool = True
     """Whether its reviews lean toward what its votes like."""
+    channels: tuple[str, ...] = ()
+    """The only ones to answer in, with their threads. Empty means all."""
+    blocked_users: tuple[str, ...] = ()
+    admins: tuple[str, ...] = ()
+    """Besides those whom the platform names. They are admins of this workspace alone."""
+    engine: str | None = None
+    """For a request that names none."""
+    per_user_per_minute: int | None = Field(None, ge=1)
+    """The operator's limit holds as well."""
+    zone: str | None = None
+    """The time zone that a schedule here last named."""
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 import asyncio
 
+import pytest
 import pytest_asyncio
 
 from tests.support.discord import FakeDiscord
@@ -27,6 +28,12 @@ class Live:
     async def exported(self, message):
         done = await asyncio.to_thread(sommelier, "export", SOMMELIER_HOME=self.home)
         return next(row for row in json_lines(done) if row["id"] == self.stored(message)["id"])
+
+
+@pytest.fixture
+def no_grace(monkeypatch):
+    """A workspace that removes the bot is erased at once."""
+    monkeypatch.setenv("SOMMELIER_PRIVACY__GRACE_DAYS", "0")
 
 
 @pytest_asyncio.fixture(scope="module", loop_scope="module")

@@ -13,7 +13,7 @@ from bot.config import load_settings
 from generation.artifacts.folder import HOUSE, ModelFolder
 from generation.request.feedback import Palate, RunState
 from generation.request.resolved import resolve
-from generation.request.results import Review
+from generation.request.results import Review, Verdict
 from tests.support.home import eventually
 
 LEXICON = ModelFolder(HOUSE).lexicon
@@ -40,6 +40,8 @@ class EchoWorker:
 
     async def write(self, model, request):
         await self.is_writing.wait()
+        if request.task == "score":
+            return Verdict(text="88 points.", tokens=2, points=88, sentiment="neutral")
         resolved = resolve(request, LEXICON)
         return Review(
             **{"text": f"{request.typed_text} ripe, no. {request.seed}.".strip(), "tokens": 3},

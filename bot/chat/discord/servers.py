@@ -33,14 +33,14 @@ class Servers:
         self._from_earlier_runs = await self._workspaces.installed_as(PLATFORM, self._application)
 
     async def check(self) -> None:
-        """Erases the servers that have removed the bot without our hearing of it."""
+        """Finds the servers that have removed the bot without our hearing of it."""
         before = await self._workspaces.installed_as(PLATFORM, self._application)
         now = {str(guild.id) async for guild in self._client.fetch_guilds(limit=None)}
         # Only those with an outage: a shard keeps a server that it lost while disconnected.
         now |= {str(guild.id) for guild in self._client.guilds if guild.unavailable}
         await self._workspaces.installed(PLATFORM, self._application, now - before)
         for server in before - now:
-            await self._erase(server)
+            await self._leave(server)
 
     async def on_shard_connect(self, shard_id: int) -> None:
         """Not on resuming, when Discord replays what we missed. Until each shard has listed its
@@ -65,7 +65,7 @@ class Servers:
 
     async def on_guild_remove(self, guild: discord.Guild) -> None:
         """Not for an outage."""
-        await self._erase(str(guild.id))
+        await self._leave(str(guild.id))
 
     async def _greet(self, guild: discord.Guild) -> None:
         now = discord.utils.utcnow()
@@ -73,7 +73,7 @@ class Servers:
         if is_new and str(guild.id) not in self._from_earlier_runs:
             await self._welcomer.greet(str(guild.id), _where_to_greet(guild))
 
-    async def _erase(self, server: str) -> None:
+    async def _leave(self, server: str) -> None:
         self._from_earlier_runs.discard(server)
         await self._workspaces.uninstalled(PLATFORM, server)
 

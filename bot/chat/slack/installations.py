@@ -17,8 +17,9 @@ from bot.commands.services import Services
 from bot.commands.welcome import Welcomer
 from bot.ops.logs import describe
 from bot.store.batching import patiently
-from bot.store.facts import set_fact
+from bot.store.facts import fact, set_fact
 from bot.store.slack_tokens import teams_with_tokens
+from bot.store.workspaces import REVOKED
 from generation.errors import SommelierError
 
 log = logging.getLogger(__name__)
@@ -27,7 +28,11 @@ _INACTIVE = "account_inactive"
 _UNINSTALLED = (_INACTIVE, "token_revoked")
 _INVALID = "invalid_auth"  # also what every token gets from an address that is not allowed
 _IF_UNINSTALLED = "If the app was uninstalled, run: sommelier forget-workspace slack {}"
-_REVOKED = "revoked"  # in place of an application, so that no check takes it for an uninstall
+_ERASED = "The app has been uninstalled, so I have erased that workspace."
+_TO_BE_ERASED = (
+    "The app has been uninstalled. Unless it is installed again, that workspace is erased at the "
+    "first start after {} days. To erase it now, run: sommelier forget-workspace slack {}"
+)
 _SECONDS_FRESH = 60
 _SECONDS_BEFORE_ASKING_AGAIN = 1
 _CHECKS_AT_ONCE = 20
@@ -70,12 +75,11 @@ class Installations(AsyncAuthorize):
             # A token that is only revoked may be one that its operator has reset.
             is_uninstalled = await self._refusal(token) == _INACTIVE
             for team in teams if is_uninstalled else ():
-                await self._erase(team)
-            then = (
-                "The app has been uninstalled, so I have erased that workspace."
-                if is_uninstalled
-                else _IF_UNINSTALLED.format(min(teams))
-            )
+                await self._leave(team)
+            then = _IF_UNINSTALLED.format(min(teams))
+            if is_uninstalled:
+                days = self._workspaces.grace_days
+                then = _TO_BE_ERASED.format(days, min(teams)) if days else _ERASED
             raise SommelierError(f"{error} {then}") from None
         self.home, self._home_identity = me["team_id"], Identity(token, me["user_id"], time.time())
         await patiently(
@@ -108,7 +112,7 @@ class Installations(AsyncAuthorize):
 
     async def on_uninstalled(self, body: dict[str, Any]) -> None:
         if await self._still_holds(body):
-            await self._erase(body["team_id"])
+            await self._leave(body["team_id"], is_heard=True)
 
     async def on_tokens_revoked(self, body: dict[str, Any]) -> None:
         """Only the token goes. Revoking is also how a token is reset, with the app still installed,
@@ -116,15 +120,15 @@ class Installations(AsyncAuthorize):
         if not (body["event"]["tokens"].get("bot") and await self._still_holds(body)):
             return
         team = body["team_id"]
-        async with self._changing:  # or this could put back the row of one that is being erased
+        async with self._changing:  # or this could put back the row of one that has just left
             if team in await self._installed():
-                await self._workspaces.installed(PLATFORM, _REVOKED, [team])
+                await self._workspaces.installed(PLATFORM, REVOKED, [team])
             if self.oauth:
                 await self.oauth.async_delete_all(enterprise_id=None, team_id=team)
         self._known.pop(team, None)
 
     async def check(self) -> None:
-        """Erases the workspaces that have uninstalled the app without our hearing of it."""
+        """Finds the workspaces that have uninstalled the app without our hearing of it."""
         if self.oauth:
             async with self._changing:
                 with_token = await teams_with_tokens(self._database, self.oauth.client_id)
@@ -145,9 +149,11 @@ class Installations(AsyncAuthorize):
             is_gone = refusal in _UNINSTALLED or (refusal == _INVALID and None in refusals)
             is_gone &= team != self.home or refusal != "token_revoked"  # as in `open_home`
             if is_gone and identity == await self._identity_if_any(team):  # not installed anew
-                await self._erase(team)
+                await self._leave(team)
             elif refusal in (_INVALID, *_UNINSTALLED):
                 log.warning("Slack refuses our token. %s", _IF_UNINSTALLED.format(team))
+        if None in refusals:  # so Slack could be asked
+            await set_fact(self._database, "slack checked", str(time.time()))
 
     async def _installed(self) -> set[str]:
         """The workspaces whose tokens should work."""
@@ -196,7 +202,9 @@ class Installations(AsyncAuthorize):
             if is_new:
                 await self._welcomer.greet(team, [installer])
 
-    async def _erase(self, team: str) -> None:
+    async def _leave(self, team: str, is_heard: bool = False) -> None:
+        """Unless we heard of it, it may have happened at any time since the last check."""
+        checked = None if is_heard else await fact(self._database, "slack checked")
         async with self._changing:
-            await self._workspaces.uninstalled(PLATFORM, team)
+            await self._workspaces.uninstalled(PLATFORM, team, float(checked) if checked else None)
         self._known.pop(team, None)

@@ -48,7 +48,7 @@ async def test_only_what_slack_has_just_signed_is_heard(home):
     assert "Traceback" not in (home / "log").read_text()
 
 
-async def test_workspaces_install_are_served_apart_and_leave_nothing_behind(home):
+async def test_workspaces_install_are_served_apart_and_leave_nothing_behind(home, no_grace):
     async with FakeSlack(unused_port()) as slack:
         async with running_bot(home, slack, **OAUTH):
             await connected(home)

@@ -12,7 +12,7 @@ async def room(tmp_path):
         yield room
 
 
-async def test_a_dial_serves_its_own_workspace_until_it_is_removed(room, tmp_path):
+async def test_a_dial_serves_its_own_workspace_until_it_is_removed(no_grace, room, tmp_path):
     await room.say("dial add Woods: pine, moss, wet bark")
     room.is_admin = False
     for command in ("dial add sea brine", "dial remove woods"):

@@ -129,7 +129,7 @@ async def test_what_is_taken_back_is_unlearned_at_once_even_in_mid_fit(room):
     assert "votes from 1 more person" in (await room.say("palate"))[0]
 
 
-async def test_admins_switch_and_reset_it_and_it_goes_with_the_workspace(room):
+async def test_admins_switch_and_reset_it_and_it_goes_with_the_workspace(no_grace, room):
     await store_rated(room.home, REVIEWS, liking("cherry"), *HERE)
     for command in ("palate off", "palate reset", "palate on"):
         assert "for the admins" in (await room.say(command))[0]

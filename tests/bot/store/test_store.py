@@ -51,7 +51,7 @@ def command(key, user="U1", workspace="T1"):
 
 
 def add(queue, command, request=None, /, **limits):
-    policy = partial(refusal, Limits(**limits))
+    policy = partial(refusal, Limits(**limits), None)
     return queue.add(command, [[Job(request or make_request(), "m")]], "review", policy=policy)
 
 

@@ -24,6 +24,8 @@ from tests.support.slack import FakeSlack
 
 DAY = 86400
 
+pytestmark = pytest.mark.usefixtures("no_grace")
+
 
 def stored(home):
     return {row["workspace"] for row in query(home, "SELECT workspace FROM posts")}

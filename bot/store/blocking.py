@@ -1,0 +1,28 @@
+"""The `blocked_in` table: whose votes a workspace's admins have shut out of its own rankings."""
+
+from itertools import batched
+
+from sqlalchemy import delete, insert, select
+from sqlalchemy.ext.asyncio import AsyncEngine
+
+from bot.store.palates import Place
+from bot.store.schema import blocked_in, reactions, requests
+from bot.store.standings import recount
+
+_AT_A_TIME = 500
+
+
+async def set_blocked_in(database: AsyncEngine, place: Place, people: set[str]) -> None:
+    """Their votes stop counting there, older ones too, and count again once they are unblocked."""
+    here = {"platform": place[0], "workspace": place[1]}
+    async with database.begin() as connection:
+        before = set(await connection.scalars(select(blocked_in.c.person).filter_by(**here)))
+        if not (changed := people ^ before):
+            return
+        await connection.execute(delete(blocked_in).filter_by(**here))
+        if people:
+            await connection.execute(insert(blocked_in), [here | {"person": p} for p in people])
+        theirs = select(requests.c.id).filter_by(**here).join(reactions).distinct()
+        voted = list(await connection.scalars(theirs.where(reactions.c.voter.in_(changed))))
+        for some in batched(voted, _AT_A_TIME, strict=False):
+            await recount(connection, some)
