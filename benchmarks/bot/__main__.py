@@ -8,12 +8,19 @@ from typing import Annotated
 
 import typer
 
+from benchmarks.bot.guessing import guessing
 from benchmarks.bot.interfaces import interfaces
 from benchmarks.bot.large_store import large_store
 from benchmarks.bot.stress import faults, rush
 from bot.cli.shared import print_rows
 
-_PARTS = {"interfaces": interfaces, "rush": rush, "faults": faults, "store": large_store}
+_PARTS = {
+    "interfaces": interfaces,
+    "rush": rush,
+    "faults": faults,
+    "store": large_store,
+    "guessing": guessing,
+}
 
 
 def main(

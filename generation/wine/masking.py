@@ -13,6 +13,12 @@ _HARMLESS = re.compile(
     r"\b(?:Bartlett|Bing|Bosc|Christmas|Conference pear|Earl Grey|Golden Delicious|Graham cracker"
     r"|Granny Smith|Key lime|Marasca|Meyer lemon|Morello)"
 )
+# Reviews spell these without a capital, but each is on the labels of only one country or grape.
+_LABEL_TERM = re.compile(
+    r"\b(?:(?:trocken|beeren)*auslese|spätlese|kabinett|(?:halb)?trocken|feinherb|eiswein|smaragd"
+    r"|federspiel|vendanges? tardives?|crianza|joven|(?:(?:grand|premier) )?crus?)s?\b",
+    re.IGNORECASE,
+)
 _RUN_OF_BLANKS = re.compile(rf"{BLANK}(?:(?:[ -]| (?:de|del|di|du|la|le) )?{BLANK})+")
 _ARTICLE = re.compile(rf"\b([Aa])n (?={BLANK})")
 
@@ -21,6 +27,7 @@ def masked(text: str, names: Container[str], own: Iterable[str] = ()) -> str:
     """`names` are folded words, hidden in any case. `own` are this wine's grape and places."""
     for name in sorted(own, key=len, reverse=True):
         text = re.sub(rf"\b{re.escape(name)}\b", BLANK, text, flags=re.IGNORECASE)
+    text = _LABEL_TERM.sub(BLANK, text)
     harmless = {at for found in _HARMLESS.finditer(text) for at in range(*found.span())}
 
     def hide(word: re.Match[str]) -> str:

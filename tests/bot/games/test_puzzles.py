@@ -28,6 +28,7 @@ from tests.support.leaks import leaks
         ("Chardonnays love French oak. Rhône-like.", "▒▒▒ love ▒▒▒ oak. ▒▒▒-like."),
         ("Dry Creek Valley gave it. Dry and long.", "▒▒▒ gave it. Dry and long."),
         ("A Brunello di Montalcino by Zorbetti.", "A ▒▒▒ by ▒▒▒."),
+        ("An auslese, or a crusty grand cru.", "A ▒▒▒, or a crusty ▒▒▒."),
         ("Melon, Meyer lemon and rose, I'd say.", "Melon, Meyer lemon and rose, I'd say."),
     ],
 )

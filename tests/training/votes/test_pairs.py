@@ -27,8 +27,8 @@ def test_a_note_is_judged_against_the_rival_that_it_met(tiny_model):
     """Plum wins more often than pear does, but only because it meets fig."""
     pairs = [("pear", "plum")] * 30 + [("plum", "fig"), ("lime", "pear")] * 60
     taste = fit_taste(as_rows(Feedback(model="", reviews=duels(pairs)), tiny_model.lexicon.scale))
-    fruits = ["fig", "plum", "pear", "lime"]
-    assert sorted(fruits[::-1], key=taste.log_odds) == fruits
+    fig, plum, pear, lime = map(taste.log_odds, ["fig", "plum", "pear", "lime"])
+    assert fig < plum < pear < lime
 
 
 def test_duels_won_by_chance_show_no_taste(tiny_model, tiny_reviews):
