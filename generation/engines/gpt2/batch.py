@@ -129,11 +129,11 @@ class Batch[Owner]:
             at_pause = ~(rows.constraints.may_pause & has_begun)
             goes_back = rows.rewinds.decide(hazard, at_pause, self._rewinding)
             if self._any(to_save := at_pause & ~goes_back):
-                rows.rewinds.saved.copy_where(to_save, state)
+                rows.rewinds.saved.copy_where(to_save, state, extras.not_rewound)
         drafts.hazard += hazard
         self._sampler.extend(state, choices, extras)
         if goes_back is not None and self._any(goes_back):
-            state.copy_where(goes_back, rows.rewinds.saved)
+            state.copy_where(goes_back, rows.rewinds.saved, extras.not_rewound)
             other_draws = drafts.noise.roll(_NOISE_SHIFT, 1)
             drafts.noise.copy_(torch.where(goes_back[:, None], other_draws, drafts.noise))
 

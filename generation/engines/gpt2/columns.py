@@ -1,6 +1,6 @@
 """State for many rows at once, kept in tensors so that a step never has to leave the device."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from typing import Any, Self
 
 import torch
@@ -18,11 +18,13 @@ class Columns:
         for name, column in vars(self).items():
             column[rows] = getattr(other, name)
 
-    def copy_where(self, rows: Tensor, other: Self) -> None:
+    def copy_where(self, rows: Tensor, other: Self, skipped: Container[str]) -> None:
         """In place, for the rows that the mask marks, and with shapes that do not depend on it."""
         for name, column in vars(self).items():
+            if name in skipped:
+                continue
             if isinstance(column, Columns):
-                column.copy_where(rows, getattr(other, name))
+                column.copy_where(rows, getattr(other, name), skipped)
             else:
                 mask = rows.view(-1, *[1] * (column.dim() - 1)) if column.dim() > 1 else rows
                 torch.where(mask, getattr(other, name), column, out=column)

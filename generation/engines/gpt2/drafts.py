@@ -89,6 +89,12 @@ class Extras(NamedTuple):
     trace: bool
     checklist: bool
 
+    @property
+    def not_rewound(self) -> list[str]:
+        """The large columns that these steps leave alone, and the traces, which they overwrite."""
+        in_use = {"bags": self.bag, "dials": self.dials, "checklists": self.checklist}
+        return ["attributes", "own", "traces", *(name for name in in_use if not in_use[name])]
+
 
 @dataclass
 class Rows(State):
