@@ -28,7 +28,7 @@ _ALONE = "console"
 class _Wish(NamedTuple):
     level: Level
     family: str | None
-    engine: str
+    engine: str | None
     seconds: float
 
 
@@ -51,7 +51,7 @@ def _read(typed: str) -> _Wish:
     return _Wish(
         "hard" if level == "hard" else "easy",
         family,
-        engine or DEFAULT_ENGINE,
+        engine,
         sum(times) or _SECONDS,
     )
 
@@ -59,7 +59,10 @@ def _read(typed: str) -> _Wish:
 async def _blind(call: Call) -> Enqueue:
     wish = _read(call.argument)
     puzzle = draw_puzzle(wish.level, wish.seconds, wish.family)
-    job = job_for(puzzle, (await call.bot.parsers.active_models())[DEFAULT_CORPUS], wish.engine)
+    engine = (
+        wish.engine or (await call.bot.workspaces.settings(call.place)).engine or DEFAULT_ENGINE
+    )
+    job = job_for(puzzle, (await call.bot.parsers.active_models())[DEFAULT_CORPUS], engine)
     return Enqueue(round_post.LAYOUT, [[job]], content=puzzle.model_dump())
 
 

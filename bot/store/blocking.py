@@ -2,14 +2,22 @@
 
 from itertools import batched
 
-from sqlalchemy import delete, insert, select
+from sqlalchemy import ColumnElement, Table, delete, exists, insert, select
 from sqlalchemy.ext.asyncio import AsyncEngine
 
+from bot.store.games import unlearn_picks
 from bot.store.palates import Place
-from bot.store.schema import blocked_in, reactions, requests
+from bot.store.schema import blocked, blocked_in, picks, reactions, requests
 from bot.store.standings import recount
 
 _AT_A_TIME = 500
+
+
+def is_unblocked(table: Table, person: ColumnElement[str]) -> ColumnElement[bool]:
+    """Of a row that names its workspace: neither the operator nor its admins block this person."""
+    here = (blocked_in.c[name] == table.c[name] for name in ("platform", "workspace"))
+    by_admins = exists().where(*here, blocked_in.c.person == person)
+    return person.not_in(select(blocked.c.person)) & ~by_admins
 
 
 async def set_blocked_in(database: AsyncEngine, place: Place, people: set[str]) -> None:
@@ -22,6 +30,8 @@ async def set_blocked_in(database: AsyncEngine, place: Place, people: set[str]) 
         await connection.execute(delete(blocked_in).filter_by(**here))
         if people:
             await connection.execute(insert(blocked_in), [here | {"person": p} for p in people])
+        is_here = (picks.c.platform == place[0]) & (picks.c.workspace == place[1])
+        await unlearn_picks(connection, is_here & picks.c.voter.in_(changed))
         theirs = select(requests.c.id).filter_by(**here).join(reactions).distinct()
         voted = list(await connection.scalars(theirs.where(reactions.c.voter.in_(changed))))
         for some in batched(voted, _AT_A_TIME, strict=False):

@@ -4,10 +4,11 @@ import time
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, case, func, insert, select, true
+from sqlalchemy import ColumnElement, case, func, insert, select
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from bot.chat.messages import Command
+from bot.store.blocking import is_unblocked
 from bot.store.palates import Place, mark_due
 from bot.store.people import Pseudonyms
 from bot.store.schema import blocked, picks, posts, requests, reviews
@@ -15,6 +16,8 @@ from generation.request.results import Review
 
 LAYOUT = "duel"
 IS_COUNTED = picks.c.voter.not_in(select(blocked.c.person))
+"""For the shared model, whose votes no workspace's admins may pick among."""
+_IS_COUNTED_THERE = is_unblocked(picks, picks.c.voter)
 
 
 class Pick(NamedTuple):
@@ -55,7 +58,8 @@ class Record(NamedTuple):
 
 
 def picks_in(place: Place) -> ColumnElement[bool]:
-    return (picks.c.platform == place[0]) & (picks.c.workspace == place[1])
+    """Those that count there."""
+    return (picks.c.platform == place[0]) & (picks.c.workspace == place[1]) & _IS_COUNTED_THERE
 
 
 async def record_picks(
@@ -92,7 +96,7 @@ async def record_picks(
             await connection.execute(insert(picks), new)
             await mark_due(connection, {(r["platform"], r["workspace"]) for r in new}, void=False)
         counting = select(picks.c.request, func.count()).where(
-            picks.c.post.in_(pressed), IS_COUNTED
+            picks.c.post.in_(pressed), _IS_COUNTED_THERE
         )
         votes = dict((await connection.execute(counting.group_by(picks.c.request))).all())
 
@@ -120,7 +124,7 @@ async def records_of(database: AsyncEngine, place: Place | None) -> list[Record]
         .join(second, (second.c.post == picks.c.post) & (second.c.id > first.c.id))
         .join(one, one.c.id == first.c.id)
         .join(other, other.c.id == second.c.id)
-        .where(IS_COUNTED, picks_in(place) if place else true())
+        .where(picks_in(place) if place else IS_COUNTED)
         .group_by(picks.c.post, *writers)
         .subquery()
     )
@@ -140,6 +144,6 @@ async def records_of(database: AsyncEngine, place: Place | None) -> list[Record]
 
 
 async def count_picks(database: AsyncEngine, place: Place | None = None) -> int:
-    counting = select(func.count()).where(IS_COUNTED, picks_in(place) if place else true())
+    counting = select(func.count()).where(picks_in(place) if place else IS_COUNTED)
     async with database.connect() as connection:
         return await connection.scalar(counting) or 0

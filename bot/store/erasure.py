@@ -18,6 +18,7 @@ from bot.store.schema import (
     forgotten,
     notes,
     palates,
+    picks,
     posts,
     reactions,
     requests,
@@ -49,13 +50,15 @@ async def forget_person(database: AsyncEngine, person: str) -> None:
         await connection.execute(
             marking.on_conflict_do_update(index_elements=["person"], set_={"erased": now})
         )
-        await forget_player(connection, person)
         await connection.execute(delete(notes).filter_by(person=person))
         voted_in = select(*requests.c["platform", "workspace"]).join(reactions)
         learned_from_them = tuple_(*schedules.c["platform", "workspace"]).in_(
-            voted_in.where(reactions.c.voter == person)
+            voted_in.where(reactions.c.voter == person).union(
+                select(*picks.c["platform", "workspace"]).filter_by(voter=person)
+            )
         )
         await connection.execute(update(schedules).where(learned_from_them).values(palate=None))
+        await forget_player(connection, person)
     waiting = (requests.c.asker == person) & (requests.c.state == "queued")
     await _erase_requests(database, (requests.c.typist == person) | waiting)
     await _erase_votes(database, reactions.c.voter == person)

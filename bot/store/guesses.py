@@ -16,16 +16,17 @@ from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 from bot.chat.messages import Command
 from bot.store.batching import Batched
+from bot.store.blocking import is_unblocked
 from bot.store.database import is_sqlite, upsert
 from bot.store.palates import Place
 from bot.store.people import Pseudonyms
 from bot.store.rounds import Round, read_rounds
-from bot.store.schema import blocked, guesses, rounds, scores
+from bot.store.schema import guesses, rounds, scores
 
 POINTS = {"easy": 1, "hard": 2}
 _SECONDS_TO_GATHER = 2
 _SHARE_OF_AGE = 0.1  # Discord allows few edits of a message that is over an hour old
-_LISTED = scores.c.person.not_in(select(blocked.c.person))
+_LISTED = is_unblocked(scores, scores.c.person)
 
 
 class Guess(NamedTuple):

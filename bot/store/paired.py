@@ -10,6 +10,7 @@ from bot.store.duels import IS_COUNTED, picks_in
 from bot.store.palates import Place
 from bot.store.rated import Vote, is_plain
 from bot.store.schema import picks, requests, reviews
+from bot.store.workspaces import is_removed
 
 type Duels = tuple[Sequence[Row[Any]], list[Vote]]
 """Rows as `trainable_reviews` gives them, with their `post`, and a vote for each one preferred."""
@@ -23,7 +24,8 @@ async def trainable_duels(
     most: int | None,
 ) -> Duels:
     allowed = (picks.c.platform != "slack") | (picks.c.workspace == slack_workspace)
-    return await _latest(database, allowed & picks.c.voter.not_in(ignored), is_plain(corpus), most)
+    counted = allowed & IS_COUNTED & picks.c.voter.not_in(ignored) & ~is_removed(picks)
+    return await _latest(database, counted, is_plain(corpus), most)
 
 
 async def duels_in(
@@ -43,7 +45,7 @@ async def _latest(
     voted = (
         select(picks.c.post, func.max(picks.c.created).label("voted"))
         .join_from(picks, requests, requests.c.id == picks.c.request)
-        .where(IS_COUNTED, counted, usable)
+        .where(counted, usable)
         .group_by(picks.c.post)
         .order_by(picks.c.post.desc())
         .limit(most)
@@ -55,5 +57,5 @@ async def _latest(
     cast = select(*picks.c["request", "voter"]).join(voted, voted.c.post == picks.c.post)
     async with database.connect() as connection:
         rows = (await connection.execute(about.order_by(requests.c.post, reviews.c.id))).all()
-        votes = await connection.execute(cast.where(IS_COUNTED, counted))
+        votes = await connection.execute(cast.where(counted))
     return rows, [Vote(request, voter, 1) for request, voter in votes]

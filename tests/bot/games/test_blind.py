@@ -8,10 +8,10 @@ import pytest
 
 from bot.chat.messages import Button
 from bot.games.round_post import unasked_round
+from bot.store.blocking import set_blocked_in
 from bot.store.erasure import forget_everyone, forget_workspace
 from bot.store.intake import queue_unasked
 from bot.store.rated import reviews_with_votes
-from bot.store.votes import set_blocked
 from tests.bot.games.support import answer_in, write_telling_notes
 from tests.support.embedded import room_in
 from tests.support.home import query, stored_bytes
@@ -95,7 +95,9 @@ async def test_scores_and_streaks_are_each_workspaces_own_and_can_be_erased(tmp_
         room.workspace = "T2"
         assert "Nobody" in (await room.say("leaderboard"))[0]
         room.workspace = "T1"
-        await set_blocked(room.bot.database, {room.bot.people.of("slack", "UCAT")})
+        await set_blocked_in(
+            room.bot.database, ("slack", "T1"), {room.bot.people.of("slack", "UCAT")}
+        )
         assert "Ucat" not in (await room.say("leaderboard"))[0]
 
         asked, right, _ = await start(room, tmp_path, user="UBEN")

@@ -5,10 +5,12 @@ from types import SimpleNamespace
 from bot.chat.messages import Button
 from bot.cli.export import _dpo
 from bot.learning.feedback import gather, gather_in
+from bot.store.blocking import set_blocked_in
 from bot.store.facts import set_fact
 from bot.store.models import ActiveModel
 from bot.store.palates import palate_of
 from bot.store.votes import set_blocked
+from bot.store.workspaces import mark_removed
 from tests.bot.games.support import write_telling_notes
 from tests.support.embedded import room_in, settings_for
 from tests.support.home import query, stored_bytes
@@ -119,6 +121,16 @@ async def test_duels_are_learned_from_as_pairs_under_the_rules_for_thumbs(tmp_pa
         assert not (await gather_in(database, ("slack", "T2"), 0)).reviews
         (pair,) = [row async for row in _dpo(settings, database)]
         assert pair["chosen"] == f" {best}" != pair["rejected"] and "Merlot" in pair["prompt"]
+
+        await set_blocked_in(database, ("slack", "T1"), {room.bot.people.of("slack", "U4")})
+        here, shared = (
+            await gather_in(database, ("slack", "T1"), 0),
+            await gather(settings, database, 0),
+        )
+        assert [max(r.votes for r in each.reviews) for each in (here, shared)] == [1, 2]
+        await mark_removed(database, ("slack", "T1"), 0)
+        await set_fact(database, "slack home", "T1")
+        assert not (await gather(settings, database, 0)).reviews
 
         await room.say("forget-me", "UASKER3")
         assert b"quokka" not in stored_bytes(tmp_path)
