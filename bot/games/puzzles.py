@@ -33,7 +33,7 @@ class _Band(NamedTuple):
     """How many of the grape's typical flavours the first try is asked to name."""
 
 
-_BANDS: dict[Level, _Band] = {"easy": _Band(2, float("inf"), 2), "hard": _Band(0, 1, 0)}
+_BANDS: dict[Level, _Band] = {"easy": _Band(2, float("inf"), 3), "hard": _Band(0, 1, 0)}
 
 
 def draw_puzzle(

@@ -40,7 +40,7 @@ def unasked_round(
 def question(puzzle: Puzzle, note: Review, address: Address, guesses: int = 0) -> Reply:
     """It has no family, which would colour it."""
     so_far = f"{counted(guesses, 'guess', 'guesses')} so far. " if guesses else ""
-    early = ", or when the asker says `blind reveal`" if "asker" in address else ""
+    early = ", or when the asker says “blind reveal”" if "asker" in address else ""
     return Reply(
         as_shown(note),
         title=_title(puzzle),
