@@ -158,6 +158,7 @@ COMMANDS = [
         summary="the best blind tasters here",
         topic=Topic.GAMES,
         aliases=["scores", "blind scores", "blind leaderboard", "blind top"],
+        options=[],
         buttons=[ButtonSpec(round_post.SCORES, _leaderboard)],
     ),
 ]

@@ -41,7 +41,9 @@ class Router:
 
     def suggest(self, typed: str) -> list[str]:
         """From memory, since there is no time to ask anyone."""
-        names = [command.name for command in self.registry.listed(for_admins=False) if command.name]
+        listed = self.registry.listed(for_admins=False)
+        # Before anything is typed, those with a command of their own leave their places to wines.
+        names = [c.name for c in listed if c.name and (typed.strip() or c.options is None)]
         lexicon, corpora = self._bot.parsers.last_lexicon, self._bot.parsers.other_corpora
         return completions(typed, lexicon, [*names, *corpora]) if lexicon else []
 

@@ -69,8 +69,9 @@ def _declared(
             Parameter(option.name, Parameter.KEYWORD_ONLY, default=default, annotation=str)
         )
     run.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+    sentence = spec.summary[0].upper() + spec.summary[1:]
     command: app_commands.Command[Any, ..., None] = app_commands.Command(
-        name=name.replace(" ", "-"), description=clip(spec.summary, 100), callback=run
+        name=name.replace(" ", "-"), description=clip(sentence, 100), callback=run
     )
     app_commands.describe(**{o.name: clip(o.description, 100) for o in options})(command)
     choices = {o.name: [app_commands.Choice(name=c, value=c) for c in o.choices] for o in options}

@@ -1,5 +1,6 @@
 """Answers one command in Discord."""
 
+import logging
 from dataclasses import dataclass, replace
 
 import discord
@@ -7,6 +8,9 @@ import discord
 from bot.chat.discord.embeds import render
 from bot.chat.discord.modals import render_form
 from bot.chat.messages import Command, Post, Reply
+from bot.ops.logs import describe
+
+log = logging.getLogger(__name__)
 
 
 def post(channel: int | None, message: int) -> Post:
@@ -23,8 +27,11 @@ class DiscordResponder:
         is_submission = self.interaction.type is discord.InteractionType.modal_submit
         # A modal can only be a first answer, and never the answer to another.
         if reply.form and not (response.is_done() or is_submission):
-            await response.send_modal(render_form(reply.form))
-            return
+            try:
+                await response.send_modal(render_form(reply.form))
+                return
+            except discord.HTTPException as error:
+                log.warning("Discord did not open a form: %s", describe(error))
         if reply.attachment and len(reply.attachment.content) > limit:
             too_large = f"Discord takes files of up to {limit // 2**20} MB here, and it is larger."
             body = f"I could not send {reply.attachment.name}. {too_large}"

@@ -10,7 +10,7 @@ from generation.text.keys import name_key
 from generation.wine.names import find_producer, producer_keys
 from generation.wine.tables import is_wine
 
-_MOST = 25
+_MOST, _FEWEST_WINES = 25, 10
 _LONGEST = 100
 _WORDS_IN_A_NAME = 4
 _LETTERS_FOR_A_PRODUCER = 3
@@ -26,7 +26,7 @@ def completions(typed: str, catalogue: Catalogue, commands: Sequence[str]) -> li
         return []
     popular = sorted(catalogue.subjects, key=lambda name: -catalogue.subjects[name].rows)
     if not words:
-        return [*popular[: _MOST - len(commands)], *commands]
+        return [*popular[: max(_FEWEST_WINES, _MOST - len(commands))], *commands][:_MOST]
     entries = catalogue.places | catalogue.subjects
     popular = sorted(entries, key=lambda name: -entries[name].rows)
     found = [typed.strip(), *(word for word in commands if word.startswith(typed.lower()))]

@@ -108,6 +108,8 @@ async def test_where_a_form_cannot_open_the_reply_says_what_to_type(live):
     live.slack.trouble["views.open"] = [500]
     await live.slack.command("order", "C3")
     assert "Type: order WINE" in (await eventually(lambda: live.slack.responses["C3"]))[0]["text"]
+    live.discord.trouble["/callback"] = [400]
+    assert "Type: order WINE" in said(await live.discord.command("1", wine="order"))
 
 
 async def test_a_discord_form_comes_back_as_a_command_and_a_refusal_loses_nothing(live):
@@ -164,6 +166,12 @@ async def test_direct_messages(live):
     live.discord.no_direct_messages.add(82)
     with pytest.raises(Unreachable):
         await live.chats["discord"].tell("500", "82", Reply("It stopped."))
+
+
+async def test_autocomplete_keeps_room_for_wines_however_many_commands_there_are(live):
+    offered = await live.discord.autocomplete("")
+    assert {"Riesling", "flight", "help"} < set(offered) and "order" not in offered
+    assert "order" in await live.discord.autocomplete("ord")
 
 
 async def test_options_make_a_discord_command_that_types_the_words(live):
