@@ -18,14 +18,14 @@ from generation.wine.flavours import flavours_in
 
 
 @cache
-def _plain_words() -> frozenset[str]:
+def plain_words() -> frozenset[str]:
     listed = files("generation.wine").joinpath("typed", "plain_words.txt").read_text("utf-8")
     return frozenset(listed.split())
 
 
 def is_plain(text: str) -> bool:
     """Whether a faithful note may use this word, or compound, unasked."""
-    return _plain_words().issuperset(words(text))
+    return plain_words().issuperset(words(text))
 
 
 def unfaithful(written: str, resolved: ResolvedRequest) -> Iterator[str]:

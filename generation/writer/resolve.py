@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from generation.artifacts.lexicon import Lexicon
 from generation.dials.turning import turned
 from generation.engines.loaded import LoadedModel
 from generation.engines.markov.chain import Group
@@ -18,10 +19,24 @@ from generation.text.words import words
 
 def resolve_with_model(request: ProseRequest | PoemRequest, loaded: LoadedModel) -> ResolvedRequest:
     resolved = _without_dials(request, loaded)
-    if resolved.only or not request.dials:
+    if resolved.only:
+        return _with_capitals(resolved, loaded.model.lexicon)
+    if not request.dials:
         return resolved
     counts = loaded.chain.word_counts(Group(family=resolved.family, sentiment=resolved.sentiment))
     return turned(resolved, request, counts.__getitem__)
+
+
+def _with_capitals(resolved: ResolvedRequest, lexicon: Lexicon) -> ResolvedRequest:
+    """A request's words are in lower case, but a note says `Meyer lemon`."""
+    names = {word.lower(): word for phrase in lexicon.phrases for word in phrase.split()}
+    phrases = {phrase.lower(): phrase for phrase in lexicon.phrases}
+
+    def spelt(keyword: str) -> str:
+        said = (w if w in lexicon.ordinary else names.get(w, w) for w in keyword.split())
+        return phrases.get(keyword) or " ".join(said)
+
+    return resolved.model_copy(update={"keywords": tuple(map(spelt, resolved.keywords))})
 
 
 def _without_dials(request: ProseRequest | PoemRequest, loaded: LoadedModel) -> ResolvedRequest:

@@ -13,7 +13,7 @@ from torch import Tensor
 
 from generation.engines.gpt2.bag import MOST_WORDS, NO_TOKEN, Bags
 from generation.engines.gpt2.columns import Columns
-from generation.engines.gpt2.constraints import LEAST_LIKELY, Constraints, Moves
+from generation.engines.gpt2.constraints import LEAST_LIKELY, Constraints, Dictionary, Moves
 from generation.engines.gpt2.pplm import IMPOSSIBLE
 from generation.engines.gpt2.texts import Choices
 from generation.request.resolved import ResolvedRequest
@@ -28,6 +28,8 @@ _SPARE_WORDS = 10
 """With fewer than this to spare, the nats rise from the first to the last."""
 _NATS_TO_FINISH = 6.0
 _WORDS_FOR_A_SENTENCE = 4
+_WORDS_FOR_A_CLAUSE = 3
+_NATS_FOR_AND = 2.0
 _STRAIN = 0.05
 
 
@@ -84,13 +86,15 @@ class Checklists(Columns):
         choices: Choices,
         moves: Moves,
         nats: Tensor,
-        sizes: Tensor,
+        dictionary: Dictionary,
     ) -> tuple[Tensor, Tensor]:
-        """The choices that are allowed, and the nats to add to each, in place of `nats`. `sizes`
-        [rows, tokens, 2] are the choices' own."""
+        """The choices that are allowed, and the nats to add to each, in place of `nats`."""
+        sizes = dictionary.sizes[choices.tokens]
         wanted = self.next_tokens(bags, constraints.opens_sentence)
         matches = choices.tokens[..., None] == wanted[:, None]
-        allowed, is_stop = moves.allowed, moves.is_stop
+        strays = dictionary.false_starts[constraints.opens_sentence.long()[:, None], choices.tokens]
+        sayable = moves.allowed & ~(strays & ~matches.any(2) & self.is_faithful[:, None])
+        allowed, is_stop = sayable, moves.is_stop
         is_wanted = matches.any(2) & allowed & (choices.unsteered > IMPOSSIBLE / 2)
         goes_on = (matches & (bags.matched[:, None, :, :2, 0] > 0).any(3)).any(2)
         runs_on = is_wanted & ~goes_on & self.after_noun[:, None] & (sizes[..., 0] > 0)
@@ -102,15 +106,22 @@ class Checklists(Columns):
         spare = torch.minimum(words_over, characters_over / CHARACTERS_A_WORD)
         is_word = sizes[..., 0] > 0
         too_long = is_word & ((sizes[..., 0] > words_over) | (sizes[..., 1] > characters_over))
-        too_late = is_stop & (spare < _WORDS_FOR_A_SENTENCE)
-        barred = has_more & (too_long | too_late) & ~is_wanted
+        # With no room for a sentence around them, the descriptors are only listed.
+        is_tight = spare < _WORDS_FOR_A_SENTENCE
+        wastes_room = is_tight & (is_stop | (is_word & constraints.opens_sentence[:, None]))
+        overruns = self.after_noun[:, None] & (spare < _WORDS_FOR_A_CLAUSE) & ~is_stop
+        barred = torch.where(has_more, (too_long | wastes_room) & ~is_wanted, overruns)
+        barred &= self.is_faithful[:, None]
 
         chances = choices.log_probs.exp()
-        refused = (chances * (is_word & ~moves.allowed)).sum(1, keepdim=True)
+        refused = (chances * (is_word & ~sayable)).sum(1, keepdim=True)
         offered = (chances * is_wanted).sum(1, keepdim=True).clamp(min=1e-9)
         haste = (1 - spare / _SPARE_WORDS).clamp(0, 1)
         urged = (refused / offered).log1p() + _FIRST_NATS + (_LAST_NATS - _FIRST_NATS) * haste
         nats = torch.where(has_more & is_stop, 0.0, nats)  # a limit hurries only the last sentence
+        # A list that has at most one more to come goes on with `and`, or ends.
+        is_closing = self.after_noun[:, None] & (bags.wanted.sum(1, keepdim=True) < 2)
+        nats = nats - _NATS_FOR_AND * (is_closing & moves.is_pause & ~is_stop)
         nats = torch.where(is_wanted, urged + _NATS_TO_FINISH * goes_on, nats)
         self.strain.copy_(_STRAIN * (refused**2 * ~has_more)[:, 0] * self.is_faithful)
         return allowed & ~barred & (is_wanted | (choices.log_probs > LEAST_LIKELY)), nats

@@ -8,15 +8,17 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property, lru_cache, partial
+from functools import lru_cache, partial
 from typing import NamedTuple, Self
 
 import numpy as np
 import torch
+from tokenizers import Tokenizer
 from torch import Tensor
 
 from generation.artifacts.lexicon import Lexicon
 from generation.engines.gpt2.columns import Columns
+from generation.engines.gpt2.false_starts import false_starts
 from generation.guards.checks import own_words
 from generation.guards.faithful import is_plain
 from generation.request.resolved import ResolvedRequest
@@ -116,6 +118,7 @@ class Moves(NamedTuple):
     cost: Tensor
     """Nats to take off for saying something again, or to add for stopping within a limit."""
     effects: Tensor
+    is_pause: Tensor
     is_stop: Tensor
 
 
@@ -126,6 +129,8 @@ class Dictionary:
         anywhere, opening = [*ordinary, *phrases], [*map(str.capitalize, ordinary), *phrases]
         self._spellings = _spellings(anywhere, opening).to(device)
         self._words = anywhere, opening
+        self._plain: Tensor | None = None
+        self.false_starts = torch.zeros(2, tokens, dtype=torch.bool, device=device)
         self.sizes = torch.zeros(tokens, 2, device=device)
         """The words and the characters that each token adds."""
         self.banned = lru_cache(maxsize=64)(partial(_banned, sorted(ordinary)))
@@ -140,17 +145,15 @@ class Dictionary:
         sizes = [(len(_WORD_GAP.findall(piece)), len(piece)) for piece in pieces.values()]
         self.sizes[list(pieces)] = self.sizes.new_tensor(sizes)
 
-    @cached_property
-    def faithful_spellings(self) -> Tensor:
-        """The plain words. A flavour does not even begin one, or a row that wanted `plum` would be
-        left to write `plump`."""
-        barred = {word for words in self._words for word in words if not is_plain(word)}
-        anywhere, opening = ([w for w in words if w not in barred] for words in self._words)
-        table = _spellings(anywhere, opening)
-        keys = [
-            _hash(form) for word in filter(flavours_in, barred) for form in (word, _OPENING + word)
-        ]
-        return table[~torch.isin(table // 4, torch.tensor(keys))].to(self._spellings.device)
+    def prepare_for_faithful(self, tokenizer: Tokenizer) -> None:
+        """Before the first step of a faithful note, and not at start-up, which it would slow."""
+        if self._plain is None:
+            anywhere, opening = (
+                [word for word in words if is_plain(word) and not flavours_in(word)]
+                for words in self._words
+            )
+            self._plain = _spellings(anywhere, opening).to(self._spellings.device)
+            self.false_starts.copy_(false_starts(tokenizer, len(self.sizes)))
 
     def moves(
         self, constraints: Constraints, tokens: Tensor, faithful: Tensor | None = None
@@ -164,8 +167,8 @@ class Dictionary:
         fresh = torch.where(constraints.opens_sentence[:, None], opening, start)
         both = torch.cat([longer, fresh], 1)
         known = _look_up(self._spellings, both)
-        if faithful is not None:
-            known = torch.where(faithful[:, None], _look_up(self.faithful_spellings, both), known)
+        if faithful is not None and self._plain is not None:
+            known = torch.where(faithful[:, None], _look_up(self._plain, both), known)
         known = torch.maximum(known, _look_up(constraints.own, both))
         longer_is, fresh_is = (known % _BANNED).chunk(2, 1)
 
@@ -181,7 +184,7 @@ class Dictionary:
         effects = torch.stack([word, stem, whole, starts, pause, stop, joiner], -1)
         lateness = (constraints.word_count / constraints.room - _WIND_DOWN) / (1 - _WIND_DOWN)
         hurry = _STOP_NATS * lateness.clamp(0, 1)[:, None]
-        return Moves(allowed, cost * (costs & starts) - hurry * stop, effects, stop)
+        return Moves(allowed, cost * (costs & starts) - hurry * stop, effects, pause, stop)
 
     def _repeats(self, stems: Tensor, stem: Tensor) -> tuple[Tensor, Tensor]:
         """The cost of each stem, and whether it would repeat three words in a row."""

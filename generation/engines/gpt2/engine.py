@@ -103,7 +103,7 @@ class Gpt2Engine:
         constraints = Constraints.of(resolved, banned)
         assignment = Assignment(prompt, constraints, words, biases, leanings, fewest, job.seed)
         if resolved.only:
-            _ = self._dictionary.faithful_spellings  # made now, since a replayed step cannot
+            self._dictionary.prepare_for_faithful(self._tokenizer)
             assignment = assignment._replace(checklist=Checklists.of(resolved, wanted))
         self._batch.add(job, assignment._replace(dials=self._dial_bags(job), trace=job.trace))
         self._unfinished[job] = self._options.drafts
@@ -191,9 +191,13 @@ class Gpt2Engine:
         wanted = self.gpt2.spell(keyword)
         pieces = self._learn(wanted)  # the corpus may never have used them
         if "\ufffd" in "".join(pieces) or len(wanted) > bag.MOST_TOKENS:  # parts of letters
-            raise SommelierError(f"GPT-2 cannot spell “{keyword}”. The markov engine can.")
+            raise SommelierError(
+                f"GPT-2 cannot spell “{keyword}”. The markov engine can, after `with`."
+            )
         plural = keyword[:-1] + "ies" if keyword.endswith("y") else keyword + "s"
-        others = [self.gpt2.spell(form) for form in (keyword.capitalize(), plural, keyword + "y")]
+        capital = keyword[0].upper() + keyword[1:]
+        self._learn(self.gpt2.spell(capital))
+        others = [self.gpt2.spell(form) for form in (capital, plural, keyword + "y")]
         others.append(self._tokenizer.encode(keyword).ids)  # after a hyphen
         return [wanted, *(tokens for tokens in others if len(tokens) <= bag.MOST_TOKENS)]
 

@@ -49,9 +49,13 @@ class Sampler:
         bias = self._bias(rows, choices.tokens)
         nats = bias - moves.cost
         if extras.checklist:
-            sizes = self.dictionary.sizes[choices.tokens]
             allowed, nats = drafts.checklists.urge(
-                rows.bags, rows.constraints, choices, moves._replace(allowed=allowed), nats, sizes
+                rows.bags,
+                rows.constraints,
+                choices,
+                moves._replace(allowed=allowed),
+                nats,
+                self.dictionary,
             )
         else:
             allowed &= choices.log_probs > LEAST_LIKELY
