@@ -20,7 +20,7 @@ from generation.wine.masking import masked
 from generation.wine.tables import tables
 
 _CHOICES = 4
-_TRIES, _MOST_TRIES = 5, 10
+_TRIES, _MOST_TRIES = 6, 10
 _MOST_HINTS, _HINTS_TO_DRAW_FROM = 4, 6
 
 
@@ -33,7 +33,7 @@ class _Band(NamedTuple):
     """How many of the grape's typical flavours the first try is asked to name."""
 
 
-_BANDS: dict[Level, _Band] = {"easy": _Band(2, float("inf"), 3), "hard": _Band(0, 1, 0)}
+_BANDS: dict[Level, _Band] = {"easy": _Band(2, float("inf"), 3), "hard": _Band(0, 0.8, 0)}
 
 
 def draw_puzzle(
