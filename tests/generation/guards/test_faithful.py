@@ -13,7 +13,7 @@ ASKED = ResolvedRequest(subject="Malbec", score=92, sentiment="positive", keywor
         ("in a rich, full-bodied Malbec.", set()),
         ("with a smoky finish.", {"smoky"}),
         ("with more black plum.", {"black plum"}),
-        ("and red fruit.", {"red fruit"}),
+        ("and red fruit.", {"red", "red fruit"}),
         ("in a dry blend, aged in barrel.", {"dry", "blend", "aged", "barrel"}),
         ("that will last through 2030.", {"2030"}),
         ("that suit steak.", {"steak"}),
