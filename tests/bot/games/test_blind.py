@@ -14,7 +14,7 @@ from bot.store.intake import queue_unasked
 from bot.store.rated import reviews_with_votes
 from tests.bot.games.support import answer_in, write_telling_notes
 from tests.support.embedded import room_in
-from tests.support.home import query, stored_bytes
+from tests.support.home import eventually, query, stored_bytes
 
 
 @asynccontextmanager
@@ -151,3 +151,20 @@ async def test_what_cannot_be_done_is_refused_and_rounds_count_toward_the_limit(
         for _ in range(9):
             await room.say("blind")
         assert "a lot of wine" in (await room.say("blind"))[0]
+
+
+async def test_games_that_were_still_being_written_come_out_after_a_restart(tmp_path):
+    async with tasting_room(tmp_path) as room:
+        room.bot.worker.is_writing.clear()
+        await room.say("blind hard", wait=False)
+        await room.say("duel merlot 90 points", wait=False)
+        await eventually(
+            lambda: len(query(tmp_path, "SELECT 1 FROM posts WHERE message > ''")) == 2
+        )
+        placeholders = set(room.shown)
+    async with tasting_room(tmp_path) as room:
+        await room.bot.dispatcher.drain()
+        assert set(room.shown) == placeholders
+        round, duel = sorted(room.shown.values(), key=lambda reply: reply.title)
+        assert "hard" in round.title and duel.title == "Duel: Merlot · 90 points"
+        assert "You said" in (await room.press(round, round.buttons[0][0]))[0]
