@@ -65,6 +65,7 @@ def _under_load(fault):
             for _ in range(rounds):
                 load = asyncio.create_task(crowd.bustle(2, 30, 200))
                 await asyncio.sleep(0.5)
+                await eventually(lambda: len(crowd.accepted) >= 8)  # later, on a busy machine
                 await fault(crowd, psutil.Process(bot.pid))
                 await load
                 await crowd.ready()
