@@ -11,6 +11,7 @@ import typer
 from benchmarks.bot.guessing import guessing
 from benchmarks.bot.interfaces import interfaces
 from benchmarks.bot.large_store import large_store
+from benchmarks.bot.schedules import schedules
 from benchmarks.bot.stress import faults, rush
 from bot.cli.shared import print_rows
 
@@ -20,6 +21,7 @@ _PARTS = {
     "faults": faults,
     "store": large_store,
     "guessing": guessing,
+    "schedules": schedules,
 }
 
 

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
+_UNDER_THE_KEY = "all votes, scores, members' notes, typed words and OAuth tokens"
+
 Yes = Annotated[bool, typer.Option("--yes", help="Do not ask first.")]
 
 
@@ -39,7 +41,7 @@ def forget_workspace(
     yes: Yes = False,
     config: Config = None,
 ) -> None:
-    """Erase a workspace's requests, reviews, votes, settings and token. The bot may be running."""
+    """Erase all that is stored about a workspace, at once. The bot may be running."""
     from bot.store import erasure
     from bot.store.audit import audit
     from bot.store.workspaces import post_counts
@@ -59,7 +61,7 @@ def forget_workspace(
 
 @app.command()
 def new_key(context: typer.Context, yes: Yes = False, config: Config = None) -> None:
-    """Start again after people.key is lost. Erases all votes, typed words and OAuth tokens."""
+    """Start again after people.key is lost. Erases votes, notes, typed words and OAuth tokens."""
     import asyncio
 
     from bot.store import people
@@ -74,7 +76,7 @@ def new_key(context: typer.Context, yes: Yes = False, config: Config = None) -> 
             try:
                 await people.check_key(database, settings.home)
             except SommelierError:
-                _confirm(yes, "Erase all votes, typed words and OAuth tokens, and make a new key?")
+                _confirm(yes, f"Erase {_UNDER_THE_KEY}, and make a new key?")
             else:
                 raise SommelierError("This database has not lost its key, so nothing is erased.")
             await forget_everyone(database)
@@ -82,7 +84,7 @@ def new_key(context: typer.Context, yes: Yes = False, config: Config = None) -> 
             await audit(database, whoami(), "made a new key")
 
     asyncio.run(replace_key())
-    print("Erased all votes, typed words and OAuth tokens, and made a new people.key.")
+    print(f"Erased {_UNDER_THE_KEY}, and made a new people.key.")
 
 
 def _confirm(yes: bool, question: str) -> None:

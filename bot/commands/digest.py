@@ -67,7 +67,7 @@ def _movement(before: str | None, now: str | None) -> str:
 
 
 def _finished(delivery: Delivery, vote_buttons: bool) -> Reply:
-    footer = "A model wrote the note."
+    footer = "A model writes the notes."
     return Reply(delivery.content["text"], title="The week in the cellar", footer=footer)
 
 

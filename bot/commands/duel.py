@@ -11,6 +11,7 @@ from bot.games.round_post import counted
 from bot.store import duels
 from bot.store.duels import Pick, Side, Writer
 from bot.store.models import ActiveModel, corpus_of
+from bot.workspaces.engine import names_engine
 from generation.engines.registry import engine_for
 from generation.errors import SommelierError
 from generation.text.words import tidy
@@ -29,9 +30,8 @@ async def _duel(call: Call) -> Enqueue:
     if names:
         writers = [named_writer(name, usual, [job.model, *versions]) for name in names]
     else:
-        wishes = text.replace(request.opening, "")
-        names_engine = any(term.kind == "engine" for term in parser.vocabulary.read(wishes))
-        writers = [usual, drawn_rival(usual, next(iter(versions), None), not names_engine)]
+        is_free = not names_engine(text, request, parser)
+        writers = [usual, drawn_rival(usual, next(iter(versions), None), is_free)]
     content = {"points": getattr(job.request, "points", None)}
     return Enqueue(LAYOUT, [jobs_for(request, writers)], content=content)
 

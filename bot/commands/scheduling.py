@@ -21,7 +21,7 @@ from generation.errors import SommelierError
 from generation.request.tasks import NoteRequest
 from generation.text.words import clip, fold, joined
 
-_MOST_SCHEDULES = 15  # so that the list fits in one message
+_MOST_SCHEDULES, _MOST_LISTED = 100, 12
 _DAILY: Sequence[Kind] = ("note", "blind")
 _WEEKLY: Sequence[Kind] = ("digest",)
 _USAGE = (
@@ -113,11 +113,15 @@ async def _set(call: Call, when: When, kind: Kind, wish: str) -> Reply:
 
 
 async def _list(call: Call) -> Reply:
+    found = await schedules_in(call.bot.database, call.place)
+    found.sort(key=lambda each: (each.channel != call.command.channel, not each.stopped))
     lines = [
         f"{'Here' if each.channel == call.command.channel else f'In {each.channel}'}: "
-        f"{clip(described(each), 110)}. {standing(each)}"
-        for each in await schedules_in(call.bot.database, call.place)
+        f"{clip(described(each), 140)}. {standing(each)}"
+        for each in found[:_MOST_LISTED]
     ]
+    if more := len(found[_MOST_LISTED:]):
+        lines.append(f"And {more} more. Ask in a channel to see its own.")
     body = "\n".join(lines) or "Nothing is scheduled in this workspace."
     return Reply(body, title="Schedules", footer=_USAGE)
 
@@ -135,7 +139,7 @@ async def _end(call: Call, kinds: Sequence[Kind], where: str | None) -> Reply:
     await delete_schedules(call.bot.database, [each.id for each in ending])
     ended = joined(f"the {NAMES[each.kind]} in {each.channel}" for each in ending)
     await call.audit_here(f"ended {ended}")
-    return Reply(f"I have ended {ended}.")
+    return Reply(f"I have ended {clip(ended, 2000)}.")
 
 
 _ADMIN = Permission.WORKSPACE_ADMIN

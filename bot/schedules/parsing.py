@@ -11,6 +11,7 @@ from generation.text.words import tidy
 
 _LONGEST = 200
 _WORDS_IN_A_ZONE = 4
+_COULD_BE_EITHER = [f"{hour}{end}" for hour in range(1, 8) for end in ("", " o'clock")]
 _DAY = r"(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?s?"
 _DAYS = re.compile(
     rf"\b(?P<but>(?:except|but not|but|not) (?:on )?)?(?:(?P<first>{_DAY})"
@@ -90,6 +91,8 @@ def _time_in(found: re.Match[str]) -> time:
     half = (found["half"] or found["part"] or "").lower()
     if minute > 59 or not (1 <= hour <= 12 if half else hour <= 23):
         raise SommelierError(f"{found[0]} is not a time. Try one like 9am or 17:30.")
+    if found[0] in _COULD_BE_EITHER:
+        raise SommelierError(f"Is that {hour}am or {hour}pm?")
     return time(hour % 12 + 12 * (half not in ("a", "morning")) if half else hour, minute)
 
 

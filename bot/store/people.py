@@ -64,7 +64,7 @@ async def check_key(database: AsyncEngine, home: Path) -> Pseudonyms | None:
     trouble = "is not the key of this database" if path.exists() else "is missing"
     raise SommelierError(
         f"{path} {trouble}. Put it back from a backup. If it is lost for good, run "
-        "`sommelier new-key`, which erases all votes, typed words and OAuth tokens."
+        "`sommelier new-key`, which erases all votes, members' notes, typed words and OAuth tokens."
     )
 
 

@@ -11,8 +11,17 @@ def with_default_engine(request: Request, engine: str, typed: str, parser: Parse
     """Unless the request names its own, or is one that this engine cannot write."""
     if not (isinstance(request, ProseRequest) and request.engine == DEFAULT_ENGINE):
         return request
-    spec, wishes = ENGINES[engine], tidy(typed).replace(request.opening, "")
-    is_named = any(term.kind == "engine" for term in parser.vocabulary.read(wishes))
-    # Another corpus's model may lack the small networks.
-    is_able = request.task in spec.tasks and (not spec.part or is_wine(parser.lexicon))
-    return request.model_copy(update={"engine": engine}) if is_able and not is_named else request
+    spec = ENGINES[engine]
+    is_able = request.task in spec.tasks and (not request.only or "only" in spec.follows)
+    is_there = not spec.part or is_wine(
+        parser.lexicon
+    )  # another corpus may lack the small networks
+    if is_able and is_there and not names_engine(typed, request, parser):
+        return request.model_copy(update={"engine": engine})
+    return request
+
+
+def names_engine(typed: str, request: ProseRequest, parser: Parser) -> bool:
+    """The request cannot tell, since it holds the usual engine either way."""
+    wishes = tidy(typed).replace(request.opening, "")
+    return any(term.kind == "engine" for term in parser.vocabulary.read(wishes))

@@ -15,9 +15,11 @@ from bot.commands.scheduled_posts import prepare
 from bot.schedules import scheduler as scheduling
 from bot.schedules.scheduler import Scheduler
 from bot.store import palates
+from bot.store.workspaces import post_counts
 from generation.artifacts.taste import Taste
 from generation.request.feedback import Palate
 from tests.bot.workspaces.test_settings import as_admin
+from tests.support.databases import KINDS, new_database
 from tests.support.discord import MANAGE_GUILD, FakeDiscord
 from tests.support.embedded import embedded_bot, room_in
 from tests.support.home import eventually, query
@@ -212,6 +214,7 @@ async def test_a_crowd_of_schedules_leaves_room_for_commands(tmp_path, clock):
     async with scheduled_room(tmp_path, clock) as room:
         for number in range(14):
             await as_admin(room, "daily 9am UTC", channel=f"C{number}")
+        assert "And 2 more" in await as_admin(room, "daily")
         room.bot.worker.is_writing.clear()
         clock("2027-03-27T09:00Z")
         await room.scheduler.run_due()
@@ -222,6 +225,29 @@ async def test_a_crowd_of_schedules_leaves_room_for_commands(tmp_path, clock):
         for _ in range(3):
             await room.at("2027-03-27T09:00Z")
         assert len({post.channel for post in room.shown}) == len(room.shown) == 15
+
+
+@pytest.mark.parametrize("kind", KINDS)
+async def test_a_workspaces_whole_life_in_either_database(tmp_path, clock, monkeypatch, kind):
+    monkeypatch.setenv("SOMMELIER_DATABASE__URL", new_database(kind, tmp_path))
+    async with scheduled_room(tmp_path, clock) as room:
+        for typed in ("daily 9am", "weekly sat 9am", "note Fino: dry", "settings block UTROLL"):
+            await as_admin(room, typed)
+    async with scheduled_room(tmp_path, clock) as room:
+        assert len(await room.at("2027-03-27T09:00Z")) == 2
+        assert "1 of this workspace's" in await as_admin(room, "settings export")
+        assert "1. Fino" in await as_admin(room, "notes")
+        await as_admin(room, "forget-me")
+        assert "no notes" in await as_admin(room, "notes")
+        await as_admin(room, "settings channels add C2")
+        assert not await room.at("2027-03-28T09:00Z") and room.told
+        await room.bot.workspaces.uninstalled("slack", "T1")
+        await room.bot.workspaces.installed("slack", "app", ["T1"])
+        assert "Stopped" not in await as_admin(room, "daily")
+        await room.bot.workspaces.uninstalled("slack", "T1")
+        clock("2027-04-05T09:00Z")
+        await room.bot.workspaces.erase_overdue()
+        assert not await post_counts(room.bot.database)
 
 
 def fall_due(home):

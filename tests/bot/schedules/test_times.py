@@ -60,6 +60,7 @@ def test_it_reads_what_people_type(typed, at, days, zone, rest):
     ("typed", "said"),
     [
         *((text, "not a time") for text in ("25:00", "9:75", "13pm", "0am")),
+        ("friday at 4", "4am or 4pm"),
         ("9am and 5pm", "one time"),
         *((f"9am {place}", "several time zones") for place in ("Australia", "IST", "Brazil")),
         ("9am weekends but not sat-sun", "no day"),

@@ -107,7 +107,7 @@ async def test_the_default_engine_gives_way_to_one_that_is_named(room, tmp_path)
     wanted = {
         **dict.fromkeys(["merlot", "invent", "complete Ripe and", 'merlot "GPT is"'], "markov"),
         **dict.fromkeys(["merlot gpt-2", "invent gpt2", "complete gpt2 Ripe and"], "gpt2"),
-        **{"merlot lstm": "lstm", "poem merlot": None},
+        **{"merlot lstm": "lstm", "poem merlot": None, "merlot only plum, cocoa": "gpt2"},
     }
     for text in wanted:
         assert await room.say(text) == []
