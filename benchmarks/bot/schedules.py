@@ -10,18 +10,17 @@ from pathlib import Path
 from benchmarks.timing import Table
 from tests.support.crowd import Crowd
 from tests.support.discord import FakeDiscord
-from tests.support.home import eventually, query
+from tests.support.home import eventually
 from tests.support.running import running_bot
 from tests.support.slack import FakeSlack
 
 _SCHEDULES, _FIRST_CHANNEL = 10_000, 1_000_000
 _SECONDS = 30
-_SECONDS_BETWEEN_COMMANDS = {"markov": 0.2, "gpt2": 2}
+_SECONDS_BETWEEN_COMMANDS = {"markov": 0.5, "gpt2": 2}
 
 
 async def schedules(home: Path) -> Table:
-    """With the default limits. The Markov engine's posts are all waited for, and GPT-2's, which
-    would take hours, are not."""
+    """With the default limits. Commands are typed for a while before they fall due, and after."""
     table: Table = []
     for engine in _SECONDS_BETWEEN_COMMANDS:
         (home / engine).mkdir()
@@ -40,11 +39,6 @@ async def _trial(crowd: Crowd, engine: str) -> Table:
     quiet = await _type_commands(crowd, engine)
     channels, began = _fall_due(crowd.home, f"merlot {engine}"), time.monotonic()
     busy = await _type_commands(crowd, engine)
-    left = (
-        "SELECT 1 FROM schedules WHERE due = 1 UNION SELECT 1 FROM requests WHERE state = 'queued'"
-    )
-    while engine == "markov" and query(crowd.home, left):  # noqa: ASYNC110
-        await asyncio.sleep(1)
     posts = [len(_messages(crowd, channel)) for channel in channels]
     outcome = {
         "posted": sum(map(bool, posts)),

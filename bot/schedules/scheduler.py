@@ -33,6 +33,8 @@ _HOURS_LATE = {"note": 6, "blind": 6, "digest": 48}
 """After which a missed post is skipped."""
 _SHARE_OF_THE_WORKER = 1 / 3
 _SECONDS_BETWEEN_LOOKS = 1
+_SECONDS_BETWEEN_POSTS = 0.1  # each takes four calls, and Discord allows 50 a second in all
+_REST, _LONGEST_REST = 10, 2
 _SECONDS_TO_TELL, _SECONDS_BEFORE_TELLING_AGAIN = 10, 300
 
 
@@ -89,7 +91,12 @@ class Scheduler:
                 due := await stored.longest_due(self._database, platform, now)
             ):
                 return now + _SECONDS_BETWEEN_LOOKS
+            began = time.monotonic()
             await (self._tell(due) if due.stopped else self._post_or_stop(due, now))
+            # Delivering a post costs several times what queueing it did, so on a busy machine
+            # this slows down, and leaves the process to the commands that people are waiting for.
+            rest = min(_REST * (time.monotonic() - began), _LONGEST_REST)
+            await asyncio.sleep(max(rest, _SECONDS_BETWEEN_POSTS))
 
     async def _post_or_stop(self, schedule: Schedule, now: float) -> None:
         try:

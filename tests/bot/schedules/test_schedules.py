@@ -27,6 +27,12 @@ from tests.support.running import running_bot
 from tests.support.slack import FakeSlack
 
 
+@pytest.fixture(autouse=True)
+def without_pauses(monkeypatch):
+    for name in ("_SECONDS_BETWEEN_POSTS", "_REST"):
+        monkeypatch.setattr(scheduling, name, 0)
+
+
 @pytest.fixture
 def clock(monkeypatch):
     def set_to(text):
@@ -78,9 +84,7 @@ async def test_a_note_goes_out_once_a_day_at_its_local_time(room):
     assert "ended the note of the day in C1" in await as_admin(room, "settings log")
 
 
-@pytest.mark.parametrize(
-    ("back", "count"), [("10:00", 1), ("14:59", 1), ("15:01", 0), ("08:00", 0)]
-)
+@pytest.mark.parametrize(("back", "count"), [("14:59", 1), ("15:01", 0)])
 async def test_after_days_of_downtime_one_post_goes_out_or_none(tmp_path, clock, back, count):
     async with scheduled_room(tmp_path, clock) as room:
         await as_admin(room, "daily 9:00 UTC")

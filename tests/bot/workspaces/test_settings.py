@@ -112,7 +112,7 @@ async def test_the_default_engine_gives_way_to_one_that_is_named(room, tmp_path)
     for text in wanted:
         assert await room.say(text) == []
     room.workspace = "T2"
-    await room.say("merlot")
+    await room.say("merlot", "UBEN")
     asked = query(tmp_path, "SELECT request ->> 'engine' AS engine FROM requests ORDER BY id")
     assert [row["engine"] for row in asked] == [*wanted.values(), "gpt2"]
 
