@@ -29,6 +29,7 @@ _STRUCTURE = re.compile(r"\b(?:firm|soft|fine|silky|crisp|bright|fresh) (?:tanni
 _FACT = re.compile(
     r"\d|\b(?:oak\w*|barrels?|aged|blend|estate|vine(?:yard)?s?|sweet|dry|years?|cellar|now)\b"
 )
+_NO_FLAVOURS = {"tannin", "bitterness"}
 _FEWEST_REVIEWS = 50
 
 
@@ -62,7 +63,7 @@ def cases(reviews: Path, count: int, seed: int) -> Iterator[Case]:
 def added(text: str, case: Case) -> list[str]:
     asked = {word[:4] for word in words(case.request)}
     listed = (name for name in tables().descriptors["flavours"] if " " not in name)
-    flavours = set(listed) - FUNCTION_WORDS
+    flavours = set(listed) - FUNCTION_WORDS - _NO_FLAVOURS
     found = [*(word for word in words(text) if word in flavours), *_FACT.findall(text.lower())]
     return [word for word in found if word[:4] not in asked]
 

@@ -6,7 +6,7 @@ a fact: oak, blend, estate, sweetness, age, colour or price. Body, texture and p
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib.resources import files
 
@@ -14,7 +14,7 @@ from generation.request.resolved import ResolvedRequest
 from generation.text.mentions import forms_of
 from generation.text.negation import affirmed
 from generation.text.words import fold, words
-from generation.wine.flavours import flavours_in
+from generation.wine.flavours import flavours_in, is_adjective
 
 
 @cache
@@ -38,11 +38,34 @@ def unfaithful(written: str, resolved: ResolvedRequest) -> Iterator[str]:
             yield word
     yield from re.findall(r"\d+", written)
     # Words that were each asked for can still make another flavour: `black plum`.
+    adjectives = {fold(keyword) for keyword in resolved.keywords if is_adjective(keyword)}
     for flavour in flavours_in(written):
-        parts = set(fold(flavour).split())
+        parts = set(fold(flavour).split()) - adjectives
         if not any(parts <= forms for forms in [*listed, named]):
             yield flavour
     for descriptor in resolved.only:
         pattern = re.compile(rf"\b{re.escape(descriptor)}", re.IGNORECASE)
         if pattern.search(written) and not affirmed(pattern, written):
             yield f"no {descriptor}"
+
+
+def clumsy(text: str, descriptors: Sequence[str]) -> int:
+    """How often a descriptor was squeezed in: `the tannins are berry`, `with plum, cocoa.`"""
+    nouns, adjectives = (
+        "|".join(re.escape(d) for d in descriptors if is_adjective(d) == wanted) or "$^"
+        for wanted in (False, True)
+    )
+    noun, adjective = f"(?:{nouns})", f"(?:{adjectives})"
+    is_ = r"\b(?:is|are|it's|feels?|tastes?|finishes)(?: all| \w+ly)?(?: \w+,? and| \w+,)?"
+    patterns = (
+        rf", (?:{noun}|{adjective})\.",  # a list with no `and`
+        r"^it\b",  # with nothing before it to stand for
+        rf"\b(?:wine to|for) {noun}[.,]",
+        rf"{is_} {noun}(?:[.,]| and\b)",
+        rf"\b(?:an?|this)(?: [\w-]+,)? {noun}(?:\.| wine\b| of\b| and an?\b|(?<=s)[,.])",
+        rf"\b{adjective},? {noun} wine\b",
+        rf"\b(?:of|with|by|an?|the) {adjective}\.",
+        rf"\b{noun},? (?:and )?{adjective}(?:\.|,? and {noun}\b|, {noun}\b)",
+        rf"(?<![\w-])({noun}|{adjective})\b(?=.*(?:,|\band|\bof) \1\b)",  # said twice
+    )
+    return len(re.findall("|".join(patterns), text.lower()))

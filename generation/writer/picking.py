@@ -10,6 +10,7 @@ from generation.dials.turning import unmet
 from generation.engines.protocol import Draft
 from generation.guards.checks import Guards
 from generation.guards.copies import CopyFilter
+from generation.guards.faithful import clumsy
 from generation.request.resolved import ResolvedRequest
 from generation.text.brackets import closed, left_open
 from generation.text.headlines import shortened
@@ -19,6 +20,7 @@ from generation.writer.ranking import best_first
 
 _REPEAT_COST = 1.0
 _MISSED_DIAL = 1.0
+_CLUMSY_COST = 2.0
 
 
 class Picker:
@@ -35,6 +37,7 @@ class Picker:
             drafts = (replace(draft, text=shortened(draft.text, limit)) for draft in drafts)
         whole = (replace(draft, text=closed(draft.text, resolved.opening)) for draft in drafts)
         fitted = [_held_to_dials(_fitted(draft, resolved), resolved) for draft in whole]
+        fitted = [_held_to_list(draft, resolved) for draft in fitted] if resolved.only else fitted
         liking = taste.by_mood[resolved.sentiment].liking
 
         def if_flawless(draft: Draft) -> tuple[bool, bool, float]:
@@ -67,6 +70,13 @@ def _held_to_dials(draft: Draft, resolved: ResolvedRequest) -> Draft:
     """One that misses a dial is poured only for want of a better."""
     if missed := len(unmet(resolved.dials, draft.text[len(resolved.opening) :])):
         return replace(draft, merit=draft.merit - _MISSED_DIAL * missed, off_mood=True)
+    return draft
+
+
+def _held_to_list(draft: Draft, resolved: ResolvedRequest) -> Draft:
+    """A clumsy one is poured only for want of a better."""
+    if count := clumsy(draft.text, resolved.only):
+        return replace(draft, merit=draft.merit - _CLUMSY_COST * count, off_mood=True)
     return draft
 
 

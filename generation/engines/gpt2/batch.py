@@ -10,7 +10,7 @@ from functools import partial
 
 import torch
 
-from generation.engines.gpt2.bag import Bags, without_repeats
+from generation.engines.gpt2.bag import NO_TOKEN, Bags, without_repeats
 from generation.engines.gpt2.constraints import Constraints
 from generation.engines.gpt2.drafts import (
     Assignment,
@@ -142,18 +142,19 @@ class Batch[Owner]:
         return bool(self._replayer or mask.any())
 
     def _predict(self, rows: Rows, length: int, extras: Extras) -> Choices:
-        bag = rows.bags.next_tokens() if extras.bag else None
-        if bag is not None and extras.checklist:
-            lists = rows.drafts.checklists
-            wanted = without_repeats(lists.next_tokens(rows.bags, rows.constraints.opens_sentence))
-            bag = torch.where(lists.is_faithful[:, None], wanted, bag)
+        bag, lists = rows.bags.next_tokens() if extras.bag else None, rows.drafts.checklists
+        unsteered = None
+        if bag is not None and extras.checklist:  # PPLM would cram them in where they do not fit
+            bag = bag.masked_fill(lists.is_faithful[:, None], NO_TOKEN)
+            unsteered = lists.offered(rows.bags, rows.constraints.opens_sentence)
         if not extras.dials:
-            return self._stepper.predict(rows.texts, length, bag)
+            return self._stepper.predict(rows.texts, length, bag, unsteered)
         offered = (dials := rows.drafts.dials).next_tokens()
         if self._dials_by_pplm:
             both = offered if bag is None else torch.cat([bag, offered], 1)
-            return self._stepper.predict(rows.texts, length, without_repeats(both))
-        return dials.biased(self._stepper.predict(rows.texts, length, bag, offered), offered)
+            return self._stepper.predict(rows.texts, length, without_repeats(both), unsteered)
+        every = offered if unsteered is None else torch.cat([offered, unsteered], 1)
+        return dials.biased(self._stepper.predict(rows.texts, length, bag, every), offered)
 
     def _release(self, rows: Rows) -> list[tuple[Owner, Written | None]]:
         writing = rows.drafts.writing[: len(self._occupants)].tolist()

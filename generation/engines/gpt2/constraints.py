@@ -118,7 +118,6 @@ class Moves(NamedTuple):
     cost: Tensor
     """Nats to take off for saying something again, or to add for stopping within a limit."""
     effects: Tensor
-    is_pause: Tensor
     is_stop: Tensor
 
 
@@ -184,7 +183,7 @@ class Dictionary:
         effects = torch.stack([word, stem, whole, starts, pause, stop, joiner], -1)
         lateness = (constraints.word_count / constraints.room - _WIND_DOWN) / (1 - _WIND_DOWN)
         hurry = _STOP_NATS * lateness.clamp(0, 1)[:, None]
-        return Moves(allowed, cost * (costs & starts) - hurry * stop, effects, pause, stop)
+        return Moves(allowed, cost * (costs & starts) - hurry * stop, effects, stop)
 
     def _repeats(self, stems: Tensor, stem: Tensor) -> tuple[Tensor, Tensor]:
         """The cost of each stem, and whether it would repeat three words in a row."""

@@ -32,6 +32,9 @@ from generation.wine.cliches import SUPERLATIVE, WORD_COSTS, discouraged
 # They have no mood, so steering would skip them for a word that has: "fruit dominates nose".
 _ARTICLES = (" the", " a", " an")
 _FLUENCY_WEIGHT = 1.0
+_FAITHFUL_FLUENCY_WEIGHT = 2.0
+_FAITHFUL_LENIENCE = 3.0
+_FEWEST_FAITHFUL_WORDS = 14
 _BIAS_WEIGHT = 3.0
 _HAZARD_WEIGHT = 8.0
 # A sound token has some hazard too. Without this allowance, the shortest draft would win.
@@ -104,7 +107,11 @@ class Gpt2Engine:
         assignment = Assignment(prompt, constraints, words, biases, leanings, fewest, job.seed)
         if resolved.only:
             self._dictionary.prepare_for_faithful(self._tokenizer)
-            assignment = assignment._replace(checklist=Checklists.of(resolved, wanted))
+            assignment = assignment._replace(
+                bag=[spellings[:2] for spellings in words],  # as given, or with a capital
+                fewest_words=min(fewest, _FEWEST_FAITHFUL_WORDS),
+                checklist=Checklists.of(resolved, wanted, self._tokenizer),
+            )
         self._batch.add(job, assignment._replace(dials=self._dial_bags(job), trace=job.trace))
         self._unfinished[job] = self._options.drafts
 
@@ -153,7 +160,8 @@ class Gpt2Engine:
         keywords = (*resolved.keywords, *hints(resolved) * self._options.dials_in_header)
         asked = resolved.model_copy(update={"score": score, "keywords": keywords or hint})
         prompt = self.gpt2.prompt(asked, self._options.drafts)
-        return prompt._replace(strength=job.strength, aims=job.aims)
+        # Steering reaches for the very flavours that a faithful note may not use.
+        return prompt._replace(strength=0.0 if resolved.only else job.strength, aims=job.aims)
 
     def step(self) -> dict[Job, list[Draft]]:
         finished = {}
@@ -172,8 +180,12 @@ class Gpt2Engine:
     def _draft(self, job: Job, written: Written) -> Draft:
         resolved = job.resolved
         miss = abs(written.score - self._aim(job)) / self._spread
+        if resolved.only:  # a short note reads as a lower score, which is no reason to pad it
+            miss /= _FAITHFUL_LENIENCE
         # The flaw head tells sense better than likelihood does, which also favours stock phrases.
         fluency = 0.0 if self.gpt2.flaw_head else _FLUENCY_WEIGHT * written.log_prob
+        if resolved.only:  # a descriptor that was forced into its place is an unlikely one
+            fluency = _FAITHFUL_FLUENCY_WEIGHT * written.log_prob
         style = fluency + _BIAS_WEIGHT * written.bias
         allowed = _HAZARD_ALLOWED_A_TOKEN * len(written.tokens) if self.gpt2.flaw_head else 0
         return Draft(

@@ -22,6 +22,7 @@ from generation.options import Options, Steering
 from generation.request.resolved import ResolvedRequest
 
 _LONGEST_NOTE = 50  # in words
+_WORDS_AROUND_A_LIST = 20
 
 
 class Gpt2:
@@ -85,4 +86,6 @@ class Gpt2:
 def _words_to_ask_for(resolved: ResolvedRequest) -> int | None:
     """A little under any limit that a note might reach, since it misses by a few words."""
     room = resolved.limit.room
+    if resolved.only:  # Any longer, and it runs out of things that it may say.
+        room = min(room, _WORDS_AROUND_A_LIST + 3 * len(resolved.only))
     return max(WORDS_STEP, room - WORDS_STEP) if room < _LONGEST_NOTE else None

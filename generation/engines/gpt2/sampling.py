@@ -38,10 +38,11 @@ class Sampler:
         faithful = drafts.checklists.is_faithful if extras.checklist else None
         moves = self.dictionary.moves(rows.constraints, choices.tokens, faithful)
         is_winding_down = rows.constraints.is_winding_down
+        has_said_enough = (drafts.count >= lengths.fewest_tokens) | drafts.checklists.is_faithful
         may_end = (
             rows.constraints.at_sentence_end
             & (rows.constraints.word_count >= drafts.fewest_words)
-            & ((drafts.count >= lengths.fewest_tokens) | is_winding_down)
+            & (has_said_enough | is_winding_down)
         )
         if extras.bag:
             may_end &= ~rows.bags.wanted.any(1)
@@ -49,13 +50,13 @@ class Sampler:
         bias = self._bias(rows, choices.tokens)
         nats = bias - moves.cost
         if extras.checklist:
-            allowed, nats = drafts.checklists.urge(
+            allowed, nats, strain = drafts.checklists.urge(
                 rows.bags,
                 rows.constraints,
+                self.dictionary,
                 choices,
                 moves._replace(allowed=allowed),
                 nats,
-                self.dictionary,
             )
         else:
             allowed &= choices.log_probs > LEAST_LIKELY
@@ -79,7 +80,9 @@ class Sampler:
         if extras.bag:
             finished = rows.bags.write(token)
             if extras.checklist:
-                drafts.checklists.write(self.dictionary.sizes[token], finished)
+                drafts.checklists.write(
+                    self.dictionary.sizes[token], finished, strain.gather(1, chosen)[:, 0]
+                )
         if extras.dials:
             drafts.dials.write(token)
 
@@ -90,8 +93,9 @@ class Sampler:
         leaning = self.leanings[drafts.leanings[:, None], stage[:, None], tokens]
         bias = torch.where(family < 0, family + voice.clamp(max=0), voice)
         bias += torch.where(family > AVOIDED, leaning, leaning.clamp(max=0))
-        if self.stock:  # an author's style is made of stock phrases, so it is left alone
-            bias -= self.stock.costs(rows.texts.last, tokens) * (drafts.biases[:, 1:] == 0)
+        if self.stock:  # an author's style is made of them, and a faithful note has few others
+            is_free = (drafts.biases[:, 1:] == 0) & ~drafts.checklists.is_faithful[:, None]
+            bias -= self.stock.costs(rows.texts.last, tokens) * is_free
         return bias
 
     def _draw(self, drafts: Drafts, choices: Choices, allowed: Tensor, bias: Tensor) -> Tensor:

@@ -1,6 +1,6 @@
 import pytest
 
-from generation.guards.faithful import unfaithful
+from generation.guards.faithful import clumsy, unfaithful
 from generation.request.resolved import ResolvedRequest
 
 ONLY = ("plum", "black cherry", "firm tannins")
@@ -27,3 +27,17 @@ def test_a_denied_descriptor_is_not_used():
     assert list(unfaithful("Black cherry and plum, but no firm tannins.", ASKED)) == [
         "no firm tannins"
     ]
+
+
+@pytest.mark.parametrize(
+    ("text", "is_clumsy"),
+    [
+        ("A smoky wine, with plum, cocoa and firm tannins.", False),
+        ("Plum and cocoa flavors are smoky, and the firm tannins last.", False),
+        ("It is smoky, with firm tannins, plum, cocoa.", True),
+        ("The finish is cocoa, with smoky plum.", True),
+        ("Plum and cocoa end on a note of smoky.", True),
+    ],
+)
+def test_a_descriptor_that_was_squeezed_in_is_noticed(text, is_clumsy):
+    assert bool(clumsy(text, ["plum", "cocoa", "smoky", "firm tannins"])) == is_clumsy
