@@ -1,9 +1,11 @@
 """The command line. Commands import what they need when they run, so that `--help` is quick."""
 
+import atexit
 import gc
 import io
 import os
 import sys
+from contextlib import suppress
 
 import typer
 
@@ -42,18 +44,27 @@ def _before_any_command(context: typer.Context, config: Config = None) -> None:
 
 
 def main() -> None:
+    status = 1
+    atexit.register(lambda: _exit_at_once(status))  # the first to be registered is the last to run
     os.umask(0o077)  # everything written is state, and private to its owner
     gc.set_threshold(50_000)  # the default has imports spend a fifth of their time collecting
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     try:
         app(prog_name="sommelier")
+    except SystemExit as end:
+        status = 1 if isinstance(end.code, str) else end.code or 0
+        raise
     except (SommelierError, OSError) as error:
         sys.exit(f"sommelier: {error}")
     except ModuleNotFoundError as error:
         sys.exit(f"sommelier: this install has no {error.name}. Run that where the worker is.")
-    finally:
-        # Or the exit spends half a second looking for garbage among torch's objects. Triton, which
-        # training imports, would report what is not collected as a leak.
-        if "triton" not in sys.modules:
-            gc.freeze()
+
+
+def _exit_at_once(status: int) -> None:
+    """Python would spend most of a second taking torch apart. If the output cannot be written, the
+    usual exit follows, and says so."""
+    with suppress(OSError):
+        for stream in filter(None, (sys.stdout, sys.stderr)):
+            stream.flush()
+        os._exit(status)
