@@ -70,5 +70,9 @@ class Catalogue(BaseModel):
     authors: dict[str, int] = {}
 
     @cached_property
+    def subject_names(self) -> frozenset[str]:
+        return frozenset(self.subjects)
+
+    @cached_property
     def families(self) -> list[str]:
         return sorted({subject.family for subject in self.subjects.values() if subject.family})

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from generation.text.negation import affirmed
 from generation.text.words import FUNCTION_WORDS, sentences, words
@@ -99,17 +100,23 @@ def opposites(text: str) -> tuple[str, str] | None:
     return None
 
 
+@lru_cache(maxsize=16384)
+def _stem(word: str) -> str:
+    return re.sub(r"(?<=\w{3})(?:ness|ity|ing|ed|ly|es|[eys])$", "", word)[:6]
+
+
 def repeated(text: str) -> str | None:
     """A word that comes back in any form, or a topic that two sentences take up."""
     last: dict[str, int] = {}
     for place, word in enumerate(words(text)):
         if word in FUNCTION_WORDS:
             continue
-        stem = re.sub(r"(?<=\w{3})(?:ness|ity|ing|ed|ly|es|[eys])$", "", word)[:6]
+        stem = _stem(word)
         if stem in last and (word[:4] not in _OFTEN_REPEATED or place - last[stem] < _TOO_NEAR):
             return word
         last[stem] = place
-    for topic in _SAID_ONCE:
-        if len(found := list(filter(None, map(topic.search, sentences(text))))) > 1:
+    said = sentences(text)
+    for topic in _SAID_ONCE if said[1:] else ():
+        if len(found := list(filter(None, map(topic.search, said)))) > 1:
             return found[1][0]
     return None

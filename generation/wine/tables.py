@@ -6,7 +6,7 @@
 import gzip
 import json
 import tomllib
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -131,7 +131,12 @@ def tables() -> Tables:
 
 def is_wine(catalogue: Catalogue) -> bool:
     """Whether a model writes about wine, whatever its corpus is called."""
-    return 2 * len(catalogue.subjects.keys() & tables().varieties.keys()) > len(catalogue.subjects)
+    return _are_mostly_varieties(catalogue.subject_names)
+
+
+@lru_cache(maxsize=16)
+def _are_mostly_varieties(names: frozenset[str]) -> bool:
+    return 2 * len(names & tables().varieties.keys()) > len(names)
 
 
 @cache

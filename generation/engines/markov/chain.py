@@ -21,7 +21,7 @@ _BITS = 21  # three word numbers fit one int64
 _USUAL_RANGE = 32  # most contexts have fewer rows, so the search for their end starts small
 _IGNORED = [(1 << _BITS * (HIGHEST_ORDER - order)) - 1 for order in range(HIGHEST_ORDER + 1)]
 """By order: the bits of a context that it does not go by."""
-_LAST = 2**63 - 1  # pads a table, so that no search runs off its end
+_PADDING = np.full(_USUAL_RANGE, 2**63 - 1)  # so that no search runs off a table's end
 _COLUMNS = ("back_1", "back_2", "back_3", "word", "group")
 
 
@@ -39,7 +39,7 @@ class Table:
 
     def __init__(self, columns: dict[str, NDArray[Any]]) -> None:
         contexts = _packed(*(columns[name].astype(np.int64) for name in _COLUMNS[:3]))
-        self._contexts = np.append(contexts, [_LAST] * _USUAL_RANGE).data
+        self._contexts = np.append(contexts, _PADDING).data
         self._words = columns["word"].data
         self._totals = np.append(0, columns["count"].cumsum(dtype=np.int64)).data
         self._odds = self._totals
@@ -170,7 +170,7 @@ class _Counts:
             return self._columns
         # Sorted again, since each group's rows are in order but the groups are interleaved.
         kept = np.sort(np.concatenate(self._rows.get(condition, [np.zeros(0, np.int64)])))
-        return {name: column[kept] for name, column in self._columns.items()}
+        return {name: column[kept] for name, column in self._columns.items() if name != "group"}
 
 
 def _packed(*back: NDArray[np.int64]) -> NDArray[np.int64]:

@@ -56,7 +56,8 @@ class MarkovEngine(OneAtATime):
         rungs = [(group, highest, 2) for group in (subject, family)]
         rungs += [(subject, min(2, highest), 2)]
         rungs += [(g, n, 1) for g in (family, mood, Group()) for n in range(min(2, highest), 0, -1)]
-        return [(self._chain.table(group), order, support) for group, order, support in rungs]
+        tables = {group: self._chain.table(group) for group in (subject, family, mood, Group())}
+        return [(tables[group], order, support) for group, order, support in rungs]
 
     def _cues(self, keyword: str) -> frozenset[str]:
         """The words after which a keyword reads naturally."""
@@ -77,7 +78,8 @@ class MarkovEngine(OneAtATime):
         shunned = words_to_shun(resolved.avoided, resolved.keywords)
         may_open_with_a_pause = resolved.opening[-1:].isalnum()
         enough = min(_ENOUGH_TOKENS, 2 * resolved.limit.room // 3)
-        context = reduce(self._chain.extend, start_markers(place) + said, 0)
+        extend = self._chain.extend
+        context = reduce(extend, start_markers(place) + said, 0)
         while len(written) < _MOST_TOKENS:
             keyword = _cued(cues, said[-1]) if cues and said else None
             if keyword:
@@ -86,7 +88,7 @@ class MarkovEngine(OneAtATime):
             else:
                 word = self._next_word(ladder, context, said, shunned, rng)
                 if not (written or may_open_with_a_pause or len(word) > 1 or word.isalpha()):
-                    context = reduce(self._chain.extend, start_markers(place), 0)
+                    context = reduce(extend, start_markers(place), 0)
                     word = self._next_word(ladder, context, said, shunned, rng)
                 seen_as = [word]
             if word in (SUBJECT, keyword):
@@ -100,7 +102,8 @@ class MarkovEngine(OneAtATime):
                     break
                 place += 1
                 seen_as = start_markers(place)
-            context = reduce(self._chain.extend, seen_as, context)
+            for each in seen_as:
+                context = extend(context, each)
         return written
 
     def _next_word(
@@ -128,7 +131,8 @@ class MarkovEngine(OneAtATime):
 
     def _draft(self, resolved: ResolvedRequest, written: list[str]) -> Draft:
         text = join(resolved.opening, written)
-        return Draft(text, len(tokens(text)), 0, self._naive_bayes.fit(written, resolved.sentiment))
+        count = len(tokens(resolved.opening)) + len(" ".join(written).split())
+        return Draft(text, count, 0, self._naive_bayes.fit(written, resolved.sentiment))
 
 
 def _cued(cues: dict[str, frozenset[str]], last: str) -> str | None:
