@@ -10,7 +10,6 @@ from generation.errors import SommelierError
 from generation.guards.abuse import REFUSAL, is_abusive
 from generation.request.tasks import LONGEST_TYPED_TEXT
 from generation.text.words import clip
-from generation.wine.corpus import DEFAULT_CORPUS
 
 _MOST_DIALS, _MOST_WORDS = 20, 100
 _WORDS_SHOWN = 60  # in characters, so that a full list fits in one message
@@ -19,7 +18,7 @@ _USAGE = "Admins: dial add woods pine, moss, wet bark · dial remove woods"
 
 async def _list(call: Call) -> Reply:
     parsers = call.bot.parsers
-    parser = await parsers.for_model((await parsers.active_models())[DEFAULT_CORPUS])
+    parser = await parsers.for_model(await parsers.default_model())
     own = {dial.name: dial for dial in await dials_in(call.bot.database, call.place)}
     lines = [f"{name}: {clip(', '.join(dial.words), _WORDS_SHOWN)}" for name, dial in own.items()]
     shared = ", ".join(sorted(parser.dials.keys() - own.keys()))

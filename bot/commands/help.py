@@ -7,7 +7,6 @@ from bot.chat.messages import Button, Reply
 from bot.commands.services import Services
 from bot.commands.spec import Argument, Call, CommandSpec, Permission, Topic, typed
 from generation.text.words import clip, fold
-from generation.wine.corpus import DEFAULT_CORPUS
 
 _FIRST_EXAMPLES = 3
 _FOR_ADMINS = (Permission.WORKSPACE_ADMIN, Permission.ADMIN)
@@ -74,7 +73,7 @@ def _usage(command: CommandSpec) -> Iterator[str]:
 
 async def _tasters(call: Call) -> Reply:
     parsers = call.bot.parsers
-    parser = await parsers.for_model((await parsers.active_models())[DEFAULT_CORPUS])
+    parser = await parsers.for_model(await parsers.default_model())
     return Reply(
         title="I can write in the style of",
         body=", ".join(sorted(parser.lexicon.authors))

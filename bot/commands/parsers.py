@@ -3,7 +3,7 @@
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from bot.store.batching import Batched
-from bot.store.models import active_models
+from bot.store.models import active_models, corpus_of
 from bot.worker.client import WorkerClient
 from generation.artifacts.lexicon import Lexicon
 from generation.dials.dial import Dial
@@ -23,6 +23,15 @@ class Parsers:
     async def active_models(self) -> dict[str, str]:
         """By corpus. Asked for each command, so that another process's switch counts at once."""
         return await self._look_up(None)
+
+    async def default_model(self) -> str:
+        """The one that serves a request that names no corpus."""
+        return (await self.active_models())[DEFAULT_CORPUS]
+
+    async def successor_of(self, model: str) -> str:
+        """The one that now serves this one's corpus, which may be itself."""
+        corpus = await corpus_of(self._database, model) or DEFAULT_CORPUS
+        return (await self.active_models())[corpus]
 
     async def for_model(self, model: str) -> Parser:
         if not (parser := self._parsers.get(model)):

@@ -10,7 +10,6 @@ from bot.delivery.jobs import Delivery, Job, Layout
 from bot.learning.palates import LEANED
 from bot.store.dials import dials_in
 from bot.store.intake import GONE
-from bot.store.models import corpus_of
 from generation.artifacts.catalogue import Scale
 from generation.errors import SommelierError
 from generation.request.results import Result, Review
@@ -21,7 +20,6 @@ from generation.request.tasks import (
     Request,
     ScoreRequest,
 )
-from generation.wine.corpus import DEFAULT_CORPUS
 
 _STEP = 0.3  # of the scale: about one mood, since a smaller step would not show
 
@@ -77,8 +75,7 @@ async def _pour_again(direction: int, call: Call) -> Enqueue:
     if (_KINDER if direction else _ANOTHER) not in _follow_ups(job.request):
         raise SommelierError("That works only on a review.")
     await _check_dials(job.request, call)
-    corpus = await corpus_of(call.bot.database, result.model) or DEFAULT_CORPUS
-    model = (await parsers.active_models())[corpus]
+    model = await parsers.successor_of(result.model)
     changes: dict[str, object] = {}
     if isinstance(result, Review):
         changes["subject"] = result.variety

@@ -29,7 +29,7 @@ from training.data.frames import as_frame
 from training.data.importing import Import, Review
 from training.data.labelling import Labeller
 from training.data.merging import Merge
-from training.data.presets import PRESETS, WINE, Preset, stored
+from training.data.presets import PRESETS, WINE, Preset, reserved_for, stored
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -106,7 +106,7 @@ class Corpora:
         preset = source.preset
         with self._changing(), closing(Merge(partial(is_taught, preset=preset))) as merge:
             grows = path.exists() and not replace
-            known = self.preset(name) if grows else WINE if name == DEFAULT_CORPUS else preset
+            known = self.preset(name) if grows else PRESETS.get(reserved_for(name) or "", preset)
             if (known.scale, known.ranked) != (preset.scale, preset.ranked):
                 raise SommelierError(
                     f"The {name} corpus has another scale of scores. Choose a new name."
@@ -140,7 +140,7 @@ class Corpora:
                 self._clear_leftovers()
 
     def _likely_presets(self, name: str, replace: bool) -> list[Preset]:
-        fresh = [WINE] if name == DEFAULT_CORPUS else list(PRESETS.values())
+        fresh = [PRESETS[own]] if (own := reserved_for(name)) else list(PRESETS.values())
         if not self._path(name).exists():
             return fresh
         try:

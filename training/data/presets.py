@@ -126,6 +126,11 @@ PRESETS = {
 }
 
 
+def reserved_for(corpus: str) -> str | None:
+    """The name of the preset that a corpus has by its name alone, as the house model's does."""
+    return "wine" if corpus == DEFAULT_CORPUS else None
+
+
 def stored(document: bytes) -> Preset:
     """From a corpus's own file. Release 0.2 wrote no domain, but only wine had these families.
     It also drew higher scores for wine, which would now make the scale seem another one."""
@@ -140,10 +145,7 @@ def stored(document: bytes) -> Preset:
 def configured(mapping: Mapping[str, Any], corpus: str) -> Preset:
     """From a corpus's table in `bot.toml`: maybe a `preset`, and whatever differs from it."""
     changes = dict(mapping)
-    if (name := changes.pop("preset", "wine" if corpus == DEFAULT_CORPUS else None)) not in (
-        None,
-        *PRESETS,
-    ):
+    if (name := changes.pop("preset", reserved_for(corpus))) not in (None, *PRESETS):
         raise SommelierError(f"There is no {name} preset. There are: {', '.join(PRESETS)}.")
     start = PRESETS[name].model_dump() if name else {}
     try:
