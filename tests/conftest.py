@@ -20,6 +20,7 @@ from training.data.presets import WINE
 from training.evaluation.samples import spread_of_requests
 from training.finetune.train import Recipe, train
 
+gc.set_threshold(50_000)  # as in the command, since each collection looks through all of torch
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
@@ -39,11 +40,6 @@ _FIRST = (
 def pytest_collection_modifyitems(items):
     places = {name: place for place, name in enumerate(_FIRST)}
     items.sort(key=lambda item: places.get(item.path.stem, len(places)))
-    gc.freeze()  # what has been imported stays, and each collection would look through it all
-
-
-def pytest_unconfigure():
-    gc.unfreeze()  # or Triton reports a leak
 
 
 def pytest_runtest_setup(item):

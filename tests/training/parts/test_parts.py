@@ -14,6 +14,8 @@ from generation.writer.writer import Writer
 from training.core.examples import Example
 from training.core.loop import Objective, Schedule, fit
 from training.data.presets import WINE
+from training.gate.decision import fluency_texts
+from training.gate.moods import MARGIN
 from training.gate.retention import probes
 from training.parts.baselines import compare_critics
 from training.parts.context import Plan
@@ -27,10 +29,10 @@ def quiet(*_):
 
 @pytest.fixture
 def teach(tmp_path):
-    def teach_part(model, rows, name, **plan):
+    def teach_part(model, rows, name, margin=MARGIN, **plan):
         model_store = ModelStore(tmp_path / "models")
         return train_part(
-            rows, WINE, Plan(name, **plan), model, model_store, tmp_path / "runs", quiet
+            rows, WINE, Plan(name, **plan), model, model_store, tmp_path / "runs", quiet, margin
         )
 
     return teach_part
@@ -117,8 +119,12 @@ def test_an_lstm_learns_one_author_from_nothing_without_grapes(teach, tiny_model
         teach(tiny_model, corpus, "lstm", author="Nobody")
 
 
-def test_seq2seq_starts_from_the_lstm_and_finishes_a_review(teach, house, corpus):
-    model, verdict = teach(house, corpus.head(100), "seq2seq", passes=1)
+def test_seq2seq_starts_from_the_lstm_and_finishes_a_review(teach, house, corpus, monkeypatch):
+    # On samples of their real size, the gate takes minutes. test_gate has the real margin.
+    monkeypatch.setattr("training.gate.retention._PROBES_FOR_A_MOOD", 24)
+    monkeypatch.setattr("training.parts.train.fluency_texts", lambda *a: fluency_texts(*a).head(96))
+    monkeypatch.setattr("training.gate.writing._BATCH", 16)
+    model, verdict = teach(house, corpus.head(100), "seq2seq", margin=0.15, passes=1)
     network = CharNet.of(model, "seq2seq")
     assert verdict.passed
     assert not torch.equal(network.encoder.weight_hh_l0, network.decoder.weight_hh_l0)
