@@ -1,4 +1,4 @@
-"""`make load`: response times, a minute's rush, faults, and a very large database."""
+"""`make load`: start-up, response times, a minute's rush, faults, and a very large database."""
 
 import asyncio
 import os
@@ -12,10 +12,12 @@ from benchmarks.bot.guessing import guessing
 from benchmarks.bot.interfaces import interfaces
 from benchmarks.bot.large_store import large_store
 from benchmarks.bot.schedules import schedules
+from benchmarks.bot.start_up import start_up
 from benchmarks.bot.stress import faults, rush
 from bot.cli.shared import print_rows
 
 _PARTS = {
+    "start": start_up,
     "interfaces": interfaces,
     "rush": rush,
     "faults": faults,
@@ -27,6 +29,9 @@ _PARTS = {
 
 def main(
     parts: Annotated[list[str] | None, typer.Argument(help=", ".join(_PARTS))] = None,
+    short: Annotated[
+        bool, typer.Option(help="Fewer and smaller runs: about five minutes.")
+    ] = False,
 ) -> None:
     if unknown := set(parts or ()) - set(_PARTS):
         raise typer.BadParameter(f"{', '.join(unknown)}. Choose from {', '.join(_PARTS)}.")
@@ -37,7 +42,7 @@ def main(
         with tempfile.TemporaryDirectory() as home:
             os.chdir(home)
             os.environ["SOMMELIER_HOME"] = home
-            print_rows(asyncio.run(_PARTS[part](Path(home))), as_json=False)
+            print_rows(asyncio.run(_PARTS[part](Path(home), short)), as_json=False)
             os.chdir(Path(home).parent)
 
 

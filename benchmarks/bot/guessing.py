@@ -18,7 +18,7 @@ from tests.support.slack import FakeSlack
 _PEOPLE, _SECONDS = 200, 2
 
 
-async def guessing(home: Path) -> Table:
+async def guessing(home: Path, _is_short: bool) -> Table:
     async with (
         FakeSlack() as slack,
         FakeDiscord() as discord,

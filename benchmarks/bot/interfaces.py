@@ -1,123 +1,128 @@
-"""How long each command takes through each interface, from sending it to the last reply."""
+"""How long each feature takes through each interface, from sending it to the last reply."""
 
 import asyncio
 import itertools
+import math
 import statistics
+import sys
 import time
 from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import Any
 
+from benchmarks.bot.features import Case, cases
 from benchmarks.timing import Table
+from generation.errors import SommelierError
+from sommelier import Sommelier
 from tests.support.crowd import NO_LIMITS
 from tests.support.discord import FakeDiscord
 from tests.support.home import SOMMELIER, query
 from tests.support.running import running_bot
 from tests.support.slack import FakeSlack
 
-_LONG = (
-    "From a windswept slope above the river, picked late after a long and kindly autumn, pressed "
-    "in whole bunches and left in old barrels for two winters, bottled without fining and opened "
-    "an hour before dinner, this patient and rather old-fashioned wine offers"
-)
-_CASES = [
-    *((text, 1, 0) for text in ("help", "top", "stats", "forget-me")),
-    *(("grenache markov", count, 1) for count in (1, 16, 200)),
-    *((text, 1, 1) for text in ("score Ripe, with dusty plum.", "name", "grenache lstm")),
-    *((text, 1, 1) for text in ("poem grenache", "invent", "complete Ripe and")),
-    ("flight grenache", 1, 3),
-    ('grenache "A bright"', 1, 1),
-    (f'grenache "{_LONG}"', 1, 1),
-    *(("grenache", count, 1) for count in (1, 16, 200)),
-]
-"""What is typed, by how many at once, and how many reviews each gets."""
-
-type Ask = Callable[[str, int, int], Awaitable[float | None]]
+type Ask = Callable[[Case], Awaitable[float | None]]
+"""Returns the seconds, or None where the interface has no such thing."""
 
 
-async def interfaces(home: Path) -> Table:
+async def interfaces(home: Path, is_short: bool) -> Table:
+    async def time_all(ask: Ask, runs: int = 1 if is_short else 3) -> list[float | None]:
+        """Each model is loaded beforehand, except by `pour`, which is a new process each time."""
+        for text in ("grenache", "grenache markov", "poem grenache", "grenache lstm", "invent"):
+            if ask is not _pour:
+                await _median(ask, Case(text), 1)
+        return [await _median(ask, case, runs) for case in cases(is_short)]
+
     columns: dict[str, list[float | None]] = {}
     async with (
         FakeSlack() as slack,
         FakeDiscord() as discord,
         running_bot(home, slack, discord, show_log=False, **NO_LIMITS),
     ):
-        columns["Slack"] = await _time_all(_in_chat(slack, slack.command, "C"))
-        ask = _in_chat(discord, lambda text, channel: discord.command(channel, wine=text), "")
-        columns["Discord"] = await _time_all(ask)
+        columns["Slack"] = await time_all(_in_chat(home, slack.command, "C"))
+        ask = _in_chat(home, lambda text, channel: discord.command(channel, wine=text), "")
+        columns["Discord"] = await time_all(ask)
         overheads = [await _overhead(home, ask) for _ in range(21)]
     pipe = asyncio.subprocess.PIPE
     console = await asyncio.create_subprocess_exec(
         *SOMMELIER, "run", stdin=pipe, stdout=pipe, stderr=asyncio.subprocess.DEVNULL
     )
-    columns["console"] = await _time_all(_in_console(console))
+    columns["console"] = await time_all(_in_console(console))
     await console.communicate(b"quit\n")
-    columns["pour, with start-up"] = await _time_all(_pour)
+    columns["pour, with start-up"] = await time_all(_pour, runs=1)
+    columns["Python"] = await time_all(_in_python(Sommelier()))
 
-    names = [f"{text[:22]}{'…' * (len(text) > 22)} × {count}" for text, count, _ in _CASES]
     table: Table = [
-        {"seconds": name, **{column: times[row] for column, times in columns.items()}}
-        for row, name in enumerate(names)
+        {"seconds": str(case), **{column: times[row] for column, times in columns.items()}}
+        for row, case in enumerate(cases(is_short))
     ]
-    table.append(dict.fromkeys(table[0]))
-    table[-1].update(
-        {"seconds": "a request, less writing", "Discord": statistics.median(overheads)}
-    )
-    return table
+    overhead = {"seconds": "a request, less writing", "Discord": statistics.median(overheads)}
+    return [*table, dict.fromkeys(table[0]) | overhead]  # type: ignore[list-item]
 
 
-async def _time_all(ask: Ask) -> list[float | None]:
-    await ask("grenache", 1, 1)
-    times = []
-    for text, count, reviews in _CASES:
-        runs = [
-            await ask(text, count, reviews) for _ in range(3 if count == 1 and ask != _pour else 1)
-        ]
-        times.append(None if None in runs else statistics.median(filter(None, runs)))
-    return times
+async def _median(ask: Ask, case: Case, runs: int) -> float | None:
+    """A case that fails is named, and gets no time."""
+    try:
+        times = [await ask(case) for _ in range(runs if case.at_once == 1 else 1)]
+    except SommelierError as error:
+        print(f"{case}: {error}", file=sys.stderr)
+        return math.nan
+    return None if None in times else statistics.median(filter(None, times))
 
 
 async def _overhead(home: Path, ask: Ask) -> float:
     await asyncio.sleep(0.1)
-    total = await ask("grenache markov", 1, 1) or 0
+    total = await ask(Case("grenache markov")) or 0
     return total - float(query(home, "SELECT seconds FROM reviews ORDER BY id DESC")[0]["seconds"])
 
 
-def _in_chat(platform: Any, send: Callable[[str, str], Awaitable[object]], prefix: str) -> Ask:
+def _in_chat(home: Path, send: Callable[[str, str], Awaitable[object]], prefix: str) -> Ask:
     channels = (f"{prefix}{number}" for number in itertools.count(1))
 
-    async def ask(text: str, count: int, reviews: int) -> float:
+    async def ask(case: Case) -> float:
+        """A request is queued before it is acknowledged, and marked once its post has gone out."""
         channel, started = next(channels), time.perf_counter()
-        await asyncio.gather(*(send(text, channel) for _ in range(count)))
-        while _reviews_in(platform.messages[channel]) < count * reviews:  # noqa: ASYNC110
-            await asyncio.sleep(0.001 if "markov" in text else 0.02)
+        await asyncio.gather(*(send(case.text, channel) for _ in range(case.at_once)))
+        sql = "SELECT DISTINCT state FROM requests WHERE channel = ?"
+        while "queued" in (states := [row["state"] for row in query(home, sql, channel)]):  # noqa: ASYNC110
+            await asyncio.sleep(min(0.02, (time.perf_counter() - started) / 20))
+        if states != ["delivered"] * case.is_posted:
+            raise SommelierError(f"It was not answered as expected: {states}")
         return time.perf_counter() - started
 
     return ask
 
 
-def _reviews_in(messages: list[dict[str, Any]]) -> int:
-    """Only a review has buttons."""
-    return sum(bool(m.get("components")) or len(m.get("blocks", ())) == 4 for m in messages)
-
-
 def _in_console(console: asyncio.subprocess.Process) -> Ask:
-    async def ask(text: str, count: int, _: int) -> float | None:
+    async def ask(case: Case) -> float | None:
         assert console.stdin and console.stdout
-        if count > 1:
+        if case.at_once > 1:
             return None  # it takes one line at a time
         started = time.perf_counter()
-        console.stdin.write(f"{text}\nhelp tasters\n".encode())
+        console.stdin.write(f"{case.text}\nhelp tasters\n".encode())
         await console.stdout.readuntil(b"not the taster's words")
         return time.perf_counter() - started
 
     return ask
 
 
-async def _pour(text: str, count: int, reviews: int) -> float | None:
-    if reviews != 1:
+async def _pour(case: Case) -> float | None:
+    if not case.is_request:
         return None
-    started, command = time.perf_counter(), [*SOMMELIER, "pour", text, "--count", str(count)]
+    command = [*SOMMELIER, "pour", case.text, "--count", str(case.at_once)]
+    started = time.perf_counter()
     pouring = await asyncio.create_subprocess_exec(*command, stdout=asyncio.subprocess.DEVNULL)
-    await pouring.wait()
+    if await pouring.wait():
+        raise SommelierError("`pour` failed.")
     return time.perf_counter() - started
+
+
+def _in_python(library: Sommelier) -> Ask:
+    async def ask(case: Case) -> float | None:
+        if not case.is_request:
+            return None
+        started = time.perf_counter()
+        for result in library.pour_many([case.text] * case.at_once):
+            if isinstance(result, SommelierError):
+                raise result
+        return time.perf_counter() - started
+
+    return ask

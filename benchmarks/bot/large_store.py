@@ -20,12 +20,12 @@ from bot.store.standings import favourites, tallies_of, wilson
 from bot.store.votes import Votes
 from generation.request.tasks import ReviewRequest
 
-_REVIEWS = 1_000_000
 _FILL = f"""
 PRAGMA synchronous=OFF; PRAGMA journal_mode=OFF; PRAGMA cache_size=-2000000;
 CREATE TEMP TABLE n AS WITH RECURSIVE up_to(i) AS
-    (SELECT 1 UNION ALL SELECT i + 1 FROM up_to WHERE i < {_REVIEWS}) SELECT i FROM up_to;
-INSERT INTO posts SELECT i, 'slack', i, 'T1', 'C1', 'review', NULL, NULL, i, NULL FROM n;
+    (SELECT 1 UNION ALL SELECT i + 1 FROM up_to WHERE i < :reviews) SELECT i FROM up_to;
+INSERT INTO posts (id, platform, key, workspace, channel, layout, message)
+    SELECT i, 'slack', i, 'T1', 'C1', 'review', i FROM n;
 INSERT INTO requests SELECT i, 'slack', 'T1', 'C1', printf('%032d', i % 5000), i,
     '{ReviewRequest().model_dump_json()}', 'm', 'delivered', NULL, i, hex(randomblob(8)), 1 FROM n;
 INSERT INTO reviews SELECT i, printf('%.250c', 'x'), 'Merlot', 'positive', 94, 'gpt2', 'm', i,
@@ -38,19 +38,20 @@ INSERT INTO tallies SELECT 'slack', 'T1', 'm', 'gpt2', count(*), sum(up), sum(do
 """
 
 
-async def large_store(home: Path) -> Table:
+async def large_store(home: Path, is_short: bool) -> Table:
+    reviews = 100_000 if is_short else 1_000_000
     async with open_database(load_settings()):
         pass
     with closing(sqlite3.connect(home / "sommelier.db")) as raw:
         raw.create_function("lower_bound", 1, lambda up: wilson(up, 5 - up)[0])
-        raw.executescript(_FILL)
+        raw.executescript(_FILL.replace(":reviews", str(reviews)))
 
     async with open_database(load_settings()) as database:
         people = Pseudonyms(b"key")
         votes, queue = Votes(database, people), Queue(database, people)
 
         def vote(number: int) -> Reaction:
-            post = Post("C1", str(1 + number * 7919 % _REVIEWS))
+            post = Post("C1", str(1 + number * 7919 % reviews))
             return Reaction("slack", post, Thumb("U1", "+1", 1), True, time.time())
 
         def command(number: int) -> Command:
@@ -69,14 +70,17 @@ async def large_store(home: Path) -> Table:
         table: Table = []
         for name, do in work.items():
             times = []
-            for number in range(21):
-                await asyncio.sleep(
-                    0.15
-                )  # votes that come back to back are held, to share a commit
+            for number in range(7 if is_short else 21):
+                # Votes that come back to back are held, to share a commit.
+                await asyncio.sleep(0.15)
                 started = time.perf_counter()
                 await do(number)
                 times.append(1000 * (time.perf_counter() - started))
             table.append(
-                {"work": name, "median ms": statistics.median(times), "worst ms": max(times)}
+                {
+                    f"with {reviews:,} reviews": name,
+                    "median ms": statistics.median(times),
+                    "worst ms": max(times),
+                }
             )
     return table

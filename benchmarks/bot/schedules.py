@@ -19,7 +19,7 @@ _SECONDS = 30
 _SECONDS_BETWEEN_COMMANDS = {"markov": 0.5, "gpt2": 2}
 
 
-async def schedules(home: Path) -> Table:
+async def schedules(home: Path, _is_short: bool) -> Table:
     """With the default limits. Commands are typed for a while before they fall due, and after."""
     table: Table = []
     for engine in _SECONDS_BETWEEN_COMMANDS:

@@ -12,12 +12,12 @@ from tests.support.faults import FAULTS
 from tests.support.running import running_bot
 from tests.support.slack import FakeSlack
 
-_KILLS = 50
 _COUNTS = ("answered", "failed", "unanswered", "posted twice", "wrong totals", "strays")
 
 
-async def rush(home: Path) -> Table:
-    """Two minutes, each of 1,000 commands and 10,000 reactions."""
+async def rush(home: Path, is_short: bool) -> Table:
+    """Two spells at 1,000 commands and 10,000 reactions a minute."""
+    share = 0.2 if is_short else 1
     table: Table = []
     async with (
         FakeSlack() as slack,
@@ -28,14 +28,14 @@ async def rush(home: Path) -> Table:
         await crowd.ready()
         await crowd.command("merlot", "C")  # answered once GPT-2 has loaded
         await crowd.account()
-        for minute in ("first", "second"):
+        for spell in ("first", "second"):
             crowd.waits.clear()
             crowd.reactions = 0
-            await crowd.bustle(60, 1000, 10_000)
+            await crowd.bustle(60 * share, round(1000 * share), round(10_000 * share))
             count = await crowd.account()
             table.append(
                 {
-                    "minute": minute,
+                    "spell": spell,
                     "acknowledged": len(crowd.waits) - len(crowd.refused),
                     "reactions": crowd.reactions,
                     "median ms": 1000 * statistics.median(crowd.waits),
@@ -48,12 +48,13 @@ async def rush(home: Path) -> Table:
     return table
 
 
-async def faults(home: Path) -> Table:
+async def faults(home: Path, is_short: bool) -> Table:
+    kills, others = (9, 1) if is_short else (50, 2)
     table: Table = []
     for number, (name, fault) in enumerate(FAULTS.items()):
         (home / str(number)).mkdir()
         async with FakeSlack() as slack, FakeDiscord() as discord:
-            crowd, rounds = Crowd(home / str(number), slack, discord), 2 if number else _KILLS
+            crowd, rounds = Crowd(home / str(number), slack, discord), others if number else kills
             count = await fault(crowd, rounds)
         row = {"rounds": rounds, "accepted": len(crowd.accepted), "refused": len(crowd.refused)}
         table.append({"fault": name, **row, **{name: count[name] for name in _COUNTS}})
