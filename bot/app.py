@@ -43,7 +43,6 @@ from bot.workspaces.blocking import sync_all_blocked
 from bot.workspaces.directory import Workspaces
 from generation.dials.store import DialStore
 from generation.errors import SommelierError
-from generation.wine.corpus import DEFAULT_CORPUS
 
 log = logging.getLogger(__name__)
 
@@ -117,7 +116,7 @@ async def start(
 ) -> list[asyncio.Task[None]]:
     """Runs the chats and the chores until the stack unwinds. Returns the tasks that the bot cannot
     go on without."""
-    router, model = Router(bot), (await bot.parsers.active_models())[DEFAULT_CORPUS]
+    router, model = Router(bot), await bot.parsers.default_model()
     log.info("Opening the cellar with model %s.", model)
     await bot.workspaces.erase_overdue()  # first, since a refused token ends the run
     chats = list(_chats(settings, router, bot))

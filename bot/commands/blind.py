@@ -13,7 +13,6 @@ from generation.engines.registry import review_engines
 from generation.errors import SommelierError
 from generation.request.tasks import DEFAULT_ENGINE
 from generation.text.words import clip, fold
-from generation.wine.corpus import DEFAULT_CORPUS
 
 _SECONDS, _FEWEST_SECONDS, _MOST_SECONDS = 180, 5, 25 * 60  # Slack's reply address lasts 30 minutes
 _DURATION = re.compile(
@@ -62,7 +61,7 @@ async def _blind(call: Call) -> Enqueue:
     engine = (
         wish.engine or (await call.bot.workspaces.settings(call.place)).engine or DEFAULT_ENGINE
     )
-    job = job_for(puzzle, (await call.bot.parsers.active_models())[DEFAULT_CORPUS], engine)
+    job = job_for(puzzle, await call.bot.parsers.default_model(), engine)
     return Enqueue(round_post.LAYOUT, [[job]], content=puzzle.model_dump())
 
 

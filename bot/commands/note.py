@@ -13,7 +13,6 @@ from bot.store.notes import Note, Owner, add_note, record_verdict
 from generation.errors import SommelierError
 from generation.request.results import Verdict
 from generation.text.words import fold, tidy
-from generation.wine.corpus import DEFAULT_CORPUS
 
 log = logging.getLogger(__name__)
 
@@ -67,7 +66,7 @@ async def judged(call: Call, notes: Sequence[Note]) -> list[Note]:
 
 
 async def _judge(call: Call, note: Note) -> Note:
-    model = (await call.bot.parsers.active_models())[DEFAULT_CORPUS]
+    model = await call.bot.parsers.default_model()
     verdict = await call.bot.worker.write(model, for_the_critic(note.text))
     # The critic opens with its points only if it stands by them.
     is_sure = isinstance(verdict, Verdict) and verdict.text[0].isdigit()
@@ -115,7 +114,7 @@ async def _keep(call: Call, label: str, text: str) -> Reply:
     most = limits.per_minute(bot.limits, own)
     if most and not bot.pace.admits(("note", owner(call)), most):
         raise SommelierError(limits.TOO_MUCH)
-    parser = await bot.parsers.for_model((await bot.parsers.active_models())[DEFAULT_CORPUS])
+    parser = await bot.parsers.for_model(await bot.parsers.default_model())
     variety, family, country = identify(label, parser)
     note = Note(call.command.key, label, text, variety, family, country, take_points(text)[0])
     if not (kept := await add_note(bot.database, owner(call), note, _MOST_NOTES)):

@@ -9,13 +9,12 @@ from bot.notes.reading import for_the_critic
 from bot.store.notes import Note
 from generation.errors import SommelierError
 from generation.guards.abuse import is_abusive
-from generation.wine.corpus import DEFAULT_CORPUS
 
 
 async def post(call: Call, note: Note) -> Enqueue:
     if is_abusive(f"{note.label}: {note.text}"):
         raise SommelierError("I won't post those words. The note stays, for you alone.")
-    model = (await call.bot.parsers.active_models())[DEFAULT_CORPUS]
+    model = await call.bot.parsers.default_model()
     job = Job(for_the_critic(note.text), model, votable=False)
     content = {"label": note.label, "text": note.text, "family": note.family}
     return Enqueue(LAYOUT, [[job]], content=content)
