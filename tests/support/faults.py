@@ -36,6 +36,13 @@ async def _bot(crowd):
         yield bot
 
 
+async def _until_accepted(crowd, count):
+    """On a busy machine the bot may turn a whole rush away, which would leave nothing to lose."""
+    async with asyncio.timeout(90):
+        while len(crowd.accepted) < count:
+            await crowd.command()
+
+
 async def kills(crowd, rounds):
     """Of the bot, the worker or both, at random moments."""
     victims = [("bot",), ("worker",), ("bot", "worker")]
@@ -45,6 +52,7 @@ async def kills(crowd, rounds):
             while bot.returncode is None and done < rounds:
                 load = asyncio.create_task(crowd.bustle(1, 16, 100))
                 await asyncio.sleep(crowd.rng.uniform(0.3, 1))
+                await _until_accepted(crowd, 3 * (done + 1))
                 workers.extend(await eventually(psutil.Process(bot.pid).children))
                 if "worker" in victims[done % 3]:
                     with suppress(psutil.NoSuchProcess):
@@ -65,7 +73,7 @@ def _under_load(fault):
             for _ in range(rounds):
                 load = asyncio.create_task(crowd.bustle(2, 30, 200))
                 await asyncio.sleep(0.5)
-                await eventually(lambda: len(crowd.accepted) >= 8)  # later, on a busy machine
+                await _until_accepted(crowd, 8)
                 await fault(crowd, psutil.Process(bot.pid))
                 await load
                 await crowd.ready()
