@@ -52,8 +52,8 @@ def _fill(bot_only: bool) -> None:
     subprocess.run([*pip, "--constraint", LOCK, "uv"], check=True)
     install = [UV, "pip", "install", "--python", PYTHON, "--system-certs", "--constraint", LOCK]
     # uv leaves bytecode to the first import, which may have nowhere to keep it.
-    os.environ.setdefault("UV_COMPILE_BYTECODE", "1")
-    wheels = [*install, "--only-binary", ":all:"]
+    compiling = [] if "UV_COMPILE_BYTECODE" in os.environ else ["--compile-bytecode"]
+    wheels = [*install, "--only-binary", ":all:", *compiling]
     if not bot_only and sys.platform == "linux" and not shutil.which("nvidia-smi"):
         print("No NVIDIA card here, so looking for the small CPU build of torch.", flush=True)
         small = [*wheels, "--torch-backend", "cpu", "torch"]
@@ -61,9 +61,7 @@ def _fill(bot_only: bool) -> None:
         if subprocess.run(small, env=once, capture_output=True).returncode:
             print("It cannot be reached, so installing the default build.", flush=True)
     subprocess.run([*wheels, "--requirement", BOT_ONLY if bot_only else LOCK], check=True)
-    subprocess.run(
-        [*install, "--quiet", "--no-deps", "--no-compile-bytecode", "--editable", "."], check=True
-    )
+    subprocess.run([*install, "--quiet", "--no-deps", "--editable", "."], check=True)
 
 
 if __name__ == "__main__":
