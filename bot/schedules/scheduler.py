@@ -85,8 +85,7 @@ class Scheduler:
         """Returns when to look again."""
         platform = self._chat.name
         while True:
-            in_hand = self._dispatcher.count(lambda d: (d.platform, d.asker) == (platform, NOBODY))
-            self._is_full, now = in_hand >= self._most_in_hand, time.time()
+            self._is_full, now = not self._has_room(), time.time()
             if self._is_full or not (
                 due := await stored.longest_due(self._database, platform, now)
             ):
@@ -97,6 +96,13 @@ class Scheduler:
             # this slows down, and leaves the process to the commands that people are waiting for.
             rest = min(_REST * (time.monotonic() - began), _LONGEST_REST)
             await asyncio.sleep(max(rest, _SECONDS_BETWEEN_POSTS))
+
+    def _has_room(self) -> bool:
+        """While anyone is waiting, only for one: each note in a batch slows the others."""
+        count, platform = self._dispatcher.count, self._chat.name
+        in_hand = count(lambda post: (post.platform, post.asker) == (platform, NOBODY))
+        is_anyone_waiting = count(lambda post: post.asker != NOBODY)
+        return in_hand < self._most_in_hand and not (in_hand and is_anyone_waiting)
 
     async def _post_or_stop(self, schedule: Schedule, now: float) -> None:
         try:

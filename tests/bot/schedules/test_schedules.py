@@ -254,6 +254,16 @@ async def test_a_workspaces_whole_life_in_either_database(tmp_path, clock, monke
         assert not await post_counts(room.bot.database)
 
 
+async def test_while_someone_waits_schedules_go_one_at_a_time(room, clock, tmp_path):
+    for channel in ("C1", "C2"):
+        await as_admin(room, "daily 9am UTC", channel=channel)
+    room.bot.worker.is_writing.clear()
+    await room.say("merlot", wait=False)
+    clock("2027-03-27T09:00Z")
+    await room.scheduler.run_due()
+    assert len(query(tmp_path, "SELECT 1 FROM requests WHERE asker = ''")) == 1
+
+
 def fall_due(home):
     """Every schedule's time has just come."""
     with closing(sqlite3.connect(home / "sommelier.db")) as database, database:
