@@ -16,7 +16,7 @@ from tests.support.slack import FakeSlack
 
 _SCHEDULES, _FIRST_CHANNEL = 10_000, 1_000_000
 _SECONDS = 30
-_SECONDS_BETWEEN_COMMANDS = {"markov": 0.5, "gpt2": 2}
+_SECONDS_BETWEEN_COMMANDS = {"markov": 0.5, "gpt2": 5}
 
 
 async def schedules(home: Path, _is_short: bool) -> Table:
