@@ -17,7 +17,8 @@ _REQUIRED = (
     *("heads.safetensors", "copies.safetensors", "judge.safetensors"),
 )
 _OPTIONAL = (
-    *("taste.json", "curves.json", "starters.jsonl", "accents.safetensors"),
+    *("taste.json", "curves.json", "starters.jsonl"),
+    *("accents.safetensors", "flaws.safetensors", "stock.safetensors"),
     *(f"{part}.safetensors" for part in ("critic", "lstm", "names", "seq2seq")),
 )
 _SUFFIXES = (".json", ".jsonl", ".md", ".safetensors")

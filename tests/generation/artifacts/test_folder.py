@@ -10,7 +10,14 @@ from filelock import FileLock
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from generation.artifacts.folder import MANIFEST, Manifest, ModelFolder, ModelStore, UnusableModel
+from generation.artifacts.folder import (
+    HOUSE,
+    MANIFEST,
+    Manifest,
+    ModelFolder,
+    ModelStore,
+    UnusableModel,
+)
 from generation.artifacts.integrity import files_in
 from generation.engines.gpt2.base import fetch_base
 from generation.errors import SommelierError
@@ -92,6 +99,13 @@ def test_an_owners_own_files_and_folders_are_no_damage(store, tiny_model, tmp_pa
     assert store.open(model.version).lexicon.subjects
     os.truncate(model.path / "heads.safetensors", 100)
     assert "heads.safetensors is damaged" in fault(store, model)
+
+
+def test_every_file_of_the_house_model_is_told_from_an_owners_own(store):
+    model = store.add(HOUSE, "wine")
+    as_release_0_2_left_it(model)
+    (model.path / "NOTES.md").write_text("mine")
+    assert store.damage() == []
 
 
 @pytest.mark.parametrize("name", [MANIFEST, "judge.safetensors", "."])
