@@ -21,6 +21,7 @@ _ASK_FOR_A_NOTE = ("sentiment", "tone", "request", "task", "engine", "points", "
 _ARTICLES = ("a", "an", "some", "any", "something", "this", "that", "nice")
 _SMALL_TALK = ("filler", "in", "and", "or", "for", "from", "suits", "question")
 _ASKING = ("please", "something", "anything", "any", "another", "one", "give", "hit me", "cheap")
+_HAVE_OTHER_SENSES = ("cab", "port")
 _LONGEST_QUOTE = 40
 
 
@@ -86,6 +87,8 @@ def _is_clearly_wine(terms: list[Term], index: int, vocabulary: Vocabulary) -> b
         return not is_question(terms) and term.key not in ("glass", "bottle", "bottles", "variety")
     if term.kind not in WINE_KINDS or (is_doubtful and "unknown" in (earlier.kind, later.kind)):
         return False
+    if _is_an_errand(terms, index):
+        return False
     if term.kind in ("subject", "nickname") and term.key != "port":
         return True
     others = [t for n, t in enumerate(terms) if n != index]
@@ -105,3 +108,14 @@ def _is_clearly_wine(terms: list[Term], index: int, vocabulary: Vocabulary) -> b
     )
     is_introduced = opener.key in _ARTICLES or opener.kind in ("taken", "sentiment", "adjective")
     return is_introduced and later.kind not in ("unknown", "aside") and term.kind != "style"
+
+
+def _is_an_errand(terms: list[Term], index: int) -> bool:
+    """As in `call me a cab` or `forward a port`, where nothing else is a wish for a note."""
+    wishes = (*_ASK_FOR_A_NOTE, *DESCRIPTORS, "vintage", "taken")
+    return (
+        terms[index].key in _HAVE_OTHER_SENSES
+        and terms[0].kind == "unknown"
+        and before(terms, index).key in (*_ARTICLES, "the", "my")
+        and not any(term.kind in wishes for term in terms)
+    )
