@@ -21,6 +21,7 @@ from generation.request.tasks import FactRequest
 _TAKES = 3
 _LONGEST_LABEL = 75
 _MAY_TURN_A_DIAL = re.compile("more|less", re.IGNORECASE)
+_ONLY_AS_LABELLED = "A button asks for only what it says. To keep the rest, type it again."
 _REQUEST = Argument("wine", "For example: pinot positive, or help")
 
 
@@ -59,9 +60,8 @@ async def _pour(call: Call) -> Enqueue | Reply:
         )
     except Refusal as refusal:
         fitting = (text for text in refusal.suggestions if len(text) <= _LONGEST_LABEL)
-        return Reply(
-            str(refusal), buttons=[(text, Button(_SUGGESTED.name, text)) for text in fitting]
-        )
+        buttons = [(text, Button(_SUGGESTED.name, text)) for text in fitting]
+        return Reply(str(refusal), footer=_ONLY_AS_LABELLED if buttons else "", buttons=buttons)
     return Enqueue(review_post.LAYOUT, [[job]])
 
 

@@ -135,3 +135,11 @@ async def test_blocking_takes_older_votes_out_and_unblocking_puts_them_back(tmp_
         async with room_in(tmp_path) as room:
             for command in ("top", "stats"):
                 assert f"👍 {votes}" in (await room.say(command))[0]
+
+
+async def test_suggestions_say_that_they_leave_the_rest_of_a_request_out(tmp_path):
+    async with room_in(tmp_path) as room:
+        await room.say("merlot or riesling markov")
+        (refusal,) = room.private
+        assert {label for label, _ in refusal.buttons} == {"Merlot", "Riesling"}
+        assert "only what it says" in refusal.footer
