@@ -20,6 +20,7 @@ from generation.text.words import joined
 from generation.wine.facts import name_of
 from generation.wine.identify import rarity
 from generation.wine.pairings import dishes_for
+from generation.wine.styles import shown_family
 from generation.wine.tables import tables
 
 _REMARKS = {"invent": "an invented grape", "haiku": "a haiku", "couplet": "a couplet"}
@@ -45,8 +46,17 @@ def poured(request: Request, result: Result) -> Reply:
         footer=" ".join(
             [*notices(request, result), _LOOKED_UP if isinstance(result, Fact) else credit]
         ),
-        family=None if isinstance(result, Verdict) else result.family,
+        family=family_of(request, result),
     )
+
+
+def family_of(request: Request, result: Result) -> str | None:
+    """The one that gives a post its colour and its glass."""
+    if isinstance(result, Verdict):
+        return None
+    if isinstance(request, FactRequest) and request.topics:
+        return shown_family(request.topics[0], result.family)
+    return shown_family(request.wine if isinstance(request, NoteRequest) else Wine(), result.family)
 
 
 def notices(request: Request, result: Result) -> list[str]:
@@ -56,7 +66,7 @@ def notices(request: Request, result: Result) -> list[str]:
 
 
 def caveats(request: Request, unmet: Sequence[str] = ()) -> list[str]:
-    """Those that hold whoever writes, unless it is given what a writer left unmet."""
+    """What a reader must be told of the request. `unmet` is what its writer did not follow."""
     said: list[str | None] = []
     if isinstance(request, NoteRequest):
         if request.producer:
@@ -147,7 +157,7 @@ def _wine(request: NoteRequest, review: Review | None) -> list[str | None]:
     kinds = [
         *wine.styles,
         wine.colour,
-        family if family and family not in subject.lower() else None,
+        shown_family(wine, family) if family and family not in subject.lower() else None,
     ]
     return [
         request.dish and f"For {request.dish}",

@@ -17,6 +17,7 @@ _FAMILIES = {
     "sparkling": Appearance(0xF7E7CE, "🍾"),
     "rosé": Appearance(0xF2A0A8, "🌸"),
     "dessert": Appearance(0xC98A2B, "🍯"),
+    "fortified": Appearance(0xD9B96A, "🥃"),
 }
 
 

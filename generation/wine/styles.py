@@ -34,7 +34,7 @@ def styles() -> dict[str, Style]:
 
 @cache
 def kin() -> dict[str, list[str]]:
-    """For each word, all that go with it. `lemon` is a kind of citrus, and brings no others."""
+    """For each word, those ruled out with it: `citrus` brings `lemon`, but not the reverse."""
     groups = {name: listed(words) for name, words in typed_table("styles")["kin"].items()}
     return {
         form: words
@@ -54,6 +54,12 @@ def sweetness_of(place: str | None) -> str | None:
     """`dry`, `sweet` or `either`, if the place's name says so."""
     by_place = typed_table("names")["sweetness"]
     return next((level for level, places in by_place.items() if place in listed(places)), None)
+
+
+def shown_family(wine: Wine, family: str | None) -> str | None:
+    """The tables file all Sherry under dessert wine, but a fino is dry."""
+    is_dry = any(styles()[name].sweetness == "dry" for name in wine.styles)
+    return "fortified" if family == "dessert" and is_dry else family
 
 
 def aptness(variety: str, keywords: Iterable[str]) -> int:

@@ -49,3 +49,10 @@ def test_every_kind_of_record_has_the_same_keys(ask):
     assert (review["kind"], pairing["kind"], fact["kind"]) == ("review", "pairing", "fact")
     assert (fact["variety"], fact["origin"]) == ("Nebbiolo", "Barolo, Piedmont, Italy")
     assert [review[key] for key in ("vintage", "producer", "dish")] == [None] * 3
+
+
+@pytest.mark.parametrize("text", ["fino markov", "oloroso markov", "dry sherry markov"])
+def test_a_dry_sherry_is_not_shown_as_a_dessert_wine(ask, text):
+    reply = poured(*ask(text))
+    assert reply.family == "fortified" and "dessert" not in reply.title
+    assert poured(*ask("sauternes markov")).family == "dessert"
