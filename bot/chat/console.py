@@ -29,7 +29,7 @@ _WELCOME = (
 
 
 class ConsoleChat:
-    """It is its own responder, and its votes are cast as with buttons."""
+    """Both the chat and the responder to each command. Typing `+1` presses a vote button."""
 
     name = "console"
 

@@ -34,8 +34,8 @@ async def _tell(call: Call) -> Reply:
         body = f"No palate yet: {palate.about}."
     else:
         body = "No palate yet. Give a 👍 to the notes that you like, and later ones will follow."
-    footer = "I am still reading the latest votes. " * is_due + "Admins: palate reset, palate off"
-    return Reply(body, title=_TITLE, footer=footer)
+    reading = "I am still reading the latest votes. " if is_due else ""
+    return Reply(body, title=_TITLE, footer=f"{reading}Admins: palate reset, palate off")
 
 
 async def _ask_for_consent(call: Call) -> Reply:

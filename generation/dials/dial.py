@@ -11,14 +11,13 @@ from pydantic import BaseModel, ConfigDict, Field, FiniteFloat
 from generation.errors import SommelierError
 from generation.guards.abuse import is_abusive
 from generation.text.mentions import inflections
-from generation.text.words import WORD, clip, fold, tidy
+from generation.text.words import PHRASE, clip, fold, tidy
 
 MOST_DIALS = 3
 """In one request."""
 MOST_WORDS = 500
 LONGEST_WORD = 30
 _NAME = r"[^\W_](?:[\w-]{0,28}[^\W_])?"
-_PHRASE = re.compile(rf"{WORD.pattern}(?:[ -]{WORD.pattern})*")
 
 type Owner = Literal["house", "operator", "workspace"]
 
@@ -111,7 +110,7 @@ def as_word(typed: str) -> str:
     word = typed.lower()
     if is_abusive(word[: 4 * LONGEST_WORD]):
         raise SommelierError("One of those words is not one that I would write.")
-    if len(word) > LONGEST_WORD or not _PHRASE.fullmatch(word) or not fold(word):
+    if len(word) > LONGEST_WORD or not PHRASE.fullmatch(word) or not fold(word):
         raise SommelierError(
             f"“{clip(typed, LONGEST_WORD + 5)}” is not a word or a phrase of up to "
             f"{LONGEST_WORD} letters, with no digits or punctuation."

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 
 WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)?")
+PHRASE = re.compile(rf"{WORD.pattern}(?:[ -]{WORD.pattern})*")
 COMPOUND = re.compile(r"\b[^\W\d_]+(?:-[^\W\d_]+)+")
 SENTENCE_END = re.compile(r"""[.!?]["”')]?$""")
 _SENTENCE_GAP = re.compile(r"""(?<=[.!?])\s+|(?<=[.!?]["”')])\s+""")

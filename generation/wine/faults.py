@@ -27,6 +27,8 @@ def faults_in(text: str) -> tuple[list[str], list[str]]:
     """Those that ruin a wine, and those that mar it. `No hint of cork taint` names none."""
     ruinous = affirmed(_RUINOUS, text)
     marring = [fault for fault in affirmed(_MARRING, text) if not any(fault in r for r in ruinous)]
-    return list(dict.fromkeys(map(str.lower, ruinous))), list(
-        dict.fromkeys(map(str.lower, marring))
-    )
+    return _distinct(ruinous), _distinct(marring)
+
+
+def _distinct(faults: list[str]) -> list[str]:
+    return list(dict.fromkeys(map(str.lower, faults)))

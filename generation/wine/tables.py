@@ -56,7 +56,7 @@ class Place(NamedTuple):
     aliases: list[str]
 
 
-class Clues(NamedTuple):
+class GrapeClues(NamedTuple):
     """What tells one of the common grapes from the others of its colour."""
 
     family: str
@@ -94,8 +94,8 @@ class Tables:
         return self._read("descriptors")
 
     @cached_property
-    def clues(self) -> dict[str, Clues]:
-        return {name: Clues(*row) for name, row in self._read("clues")["grapes"].items()}
+    def clues(self) -> dict[str, GrapeClues]:
+        return {name: GrapeClues(*row) for name, row in self._read("clues")["grapes"].items()}
 
     @cached_property
     def name_words(self) -> frozenset[str]:

@@ -12,7 +12,7 @@ from generation.text.keys import listed
 from generation.text.words import WORD, fold, starts_sentence, words
 from generation.wine.masking import masked
 from generation.wine.names import is_grape, synonyms
-from generation.wine.tables import Clues, typed_table
+from generation.wine.tables import GrapeClues, typed_table
 
 _REVIEWS_OF_A_GRAPE = 450  # a model writes a rarer one too much like its family
 _REVIEWS_WITH_A_WORD, _USES_OF_A_NAME = 10, 3
@@ -41,7 +41,7 @@ def name_words(texts: Iterable[str], names: Iterable[str]) -> list[str]:
     return sorted(w for w in candidates if capitals[w] >= lower[w] and len(w) > 1)
 
 
-def fit_clues(rows: pd.DataFrame, names: Iterable[str]) -> dict[str, Clues]:
+def fit_clues(rows: pd.DataFrame, names: Iterable[str]) -> dict[str, GrapeClues]:
     """For each colour, a logistic regression on which words a review has, with its names hidden
     and every grape as likely as the next."""
     hidden, found = frozenset(names), {}
@@ -61,7 +61,7 @@ def fit_clues(rows: pd.DataFrame, names: Iterable[str]) -> dict[str, Clues]:
         confusion = taken_for + taken_for.T
         for grape, bias, row in zip(model.classes_, model.intercept_, model.coef_, strict=True):
             weights = pd.Series(np.round(row, 2), terms.get_feature_names_out())
-            found[grape] = Clues(
+            found[grape] = GrapeClues(
                 family=family,
                 alike=confusion[grape].drop(grape).nlargest(_ALIKE).index.tolist(),
                 bias=round(float(bias), 2),

@@ -5,11 +5,7 @@ import time
 import discord
 
 from bot.chat.discord.responder import post
-from bot.chat.messages import (
-    Direction,
-    Reaction,
-    Thumb,
-)
+from bot.chat.messages import Direction, Reaction, Thumb
 from bot.store.votes import Votes
 
 PLATFORM = "discord"
@@ -29,10 +25,8 @@ def take_reactions(client: discord.Client, votes: Votes) -> None:
     async def record(event: discord.RawReactionActionEvent) -> None:
         found = thumb(event.user_id, str(event.emoji), event.burst)
         if found and client.user and event.user_id != client.user.id:
-            where, held = (
-                post(event.channel_id, event.message_id),
-                event.event_type == "REACTION_ADD",
-            )
+            where = post(event.channel_id, event.message_id)
+            held = event.event_type == "REACTION_ADD"
             await votes.record(Reaction(PLATFORM, where, found, held, time.time()))
 
     @client.event

@@ -6,16 +6,7 @@ from typing import Any
 
 from slack_bolt.async_app import AsyncAck, AsyncApp
 
-from bot.chat.messages import (
-    Address,
-    Button,
-    Command,
-    Direction,
-    Post,
-    Pressed,
-    Reaction,
-    Thumb,
-)
+from bot.chat.messages import Address, Button, Command, Direction, Post, Pressed, Reaction, Thumb
 from bot.chat.slack.api import PLATFORM, SlackApi
 from bot.chat.slack.installations import Installations
 from bot.chat.slack.modals import Origin, read_form

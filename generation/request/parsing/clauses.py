@@ -16,9 +16,8 @@ from generation.request.parsing.terms import (
     spelt,
 )
 from generation.request.tasks import LONGEST_KEYWORD
-from generation.text.words import WORD
+from generation.text.words import PHRASE
 
-_KEYWORD = re.compile(rf"{WORD.pattern}(?:[ -]{WORD.pattern})*")
 _CONTENT = ("unknown", "dish", "aside", "label", "ending", *DESCRIPTORS)
 _NEVER_IN_A_LIST = ("for", "from", "like", "not", "without", "engine", "task", "author", "taken")
 _MEASURES = ("points", "words", "characters", "vintage")
@@ -65,7 +64,7 @@ def take_clauses(terms: list[Term], wishes: Wishes) -> None:
 
 def as_keyword(typed: str) -> str:
     keyword = re.sub(r"^(?:an?|the|some) ", "", " ".join(typed.lower().split()))
-    if len(keyword) > LONGEST_KEYWORD or not _KEYWORD.fullmatch(keyword):
+    if len(keyword) > LONGEST_KEYWORD or not PHRASE.fullmatch(keyword):
         raise SommelierError(
             f"Give words or short phrases to use, up to {LONGEST_KEYWORD} letters each, with no "
             "digits and with commas between them."
