@@ -29,9 +29,7 @@ _PARTS = {
 
 def main(
     parts: Annotated[list[str] | None, typer.Argument(help=", ".join(_PARTS))] = None,
-    short: Annotated[
-        bool, typer.Option(help="Fewer and smaller runs: about five minutes.")
-    ] = False,
+    short: Annotated[bool, typer.Option(help="Fewer and smaller runs.")] = False,
 ) -> None:
     if unknown := set(parts or ()) - set(_PARTS):
         raise typer.BadParameter(f"{', '.join(unknown)}. Choose from {', '.join(_PARTS)}.")

@@ -43,6 +43,12 @@ async def _until_accepted(crowd, count):
             await crowd.command()
 
 
+async def _insist(crowd, text):
+    async with asyncio.timeout(90):
+        while await crowd.command(text) not in crowd.accepted:
+            pass
+
+
 async def kills(crowd, rounds):
     """Of the bot, the worker or both, at random moments."""
     victims = [("bot",), ("worker",), ("bot", "worker")]
@@ -108,12 +114,12 @@ async def frozen_worker(_, bot):
 @_under_load
 async def stalled_worker(crowd, _):
     (crowd.home / "sabotage.py.stalled").unlink(missing_ok=True)
-    await crowd.command('merlot markov "Stall"')
+    await _insist(crowd, 'merlot markov "Stall"')
 
 
 @_under_load
 async def poisonous_request(crowd, _):
-    await crowd.command('merlot markov "Poison"')
+    await _insist(crowd, 'merlot markov "Poison"')
 
 
 @_under_load
