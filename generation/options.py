@@ -77,4 +77,5 @@ class Options:
     score_in_header: bool = True
     adapter: bool = True
     flaw_head: bool = True
+    flaws_by_pplm: bool = False
     rewinding: Rewinding | None = Rewinding()

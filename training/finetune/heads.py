@@ -61,7 +61,7 @@ def fit_heads(
         spread=torch.tensor(
             max(float(errors.std()), 0.02 * (lexicon.scale.high - lexicon.scale.low))
         ),
-        token_scores=_token_scores(state_sums @ weight + bias * seen, seen, embeddings),
+        token_scores=shrunk_token_scores(state_sums @ weight + bias * seen, seen, embeddings),
         vocabulary=vocabulary,
     )
 
@@ -73,7 +73,7 @@ def _spread_over_scores(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.iloc[np.argsort(noise)[:ROWS_NEEDED]]
 
 
-def _token_scores(sums: Tensor, seen: Tensor, embeddings: Tensor) -> Tensor:
+def shrunk_token_scores(sums: Tensor, seen: Tensor, embeddings: Tensor) -> Tensor:
     """[vocabulary]: each token's mean score. A rare one's is shrunk toward what its embedding
     predicts."""
     known = seen > 0

@@ -11,7 +11,7 @@ from tokenizers import Tokenizer
 from torch import Tensor
 
 from generation.artifacts.folder import ADAPTER, LEXICON, Manifest, ModelFolder, ModelStore
-from generation.engines.gpt2.attribute import Heads
+from generation.engines.gpt2.attribute import FlawAttribute, Heads
 from generation.engines.gpt2.base import fetch_base, load_tokenizer
 from generation.engines.gpt2.flaw_head import FLAW_HEAD_FILE
 from generation.engines.gpt2.header import EDITION
@@ -146,7 +146,7 @@ def train(
         judge.save(draft.path)
         copies = CopyFilter.load(parent.path) if parent else None
         CopyFilter.build(rows["text"], copies).save(draft.path)
-        for name in (FLAW_HEAD_FILE, STOCK_FILE):
+        for name in (FLAW_HEAD_FILE, FlawAttribute.FILE, STOCK_FILE):
             if parent and (parent.path / name).exists():
                 shutil.copy(parent.path / name, draft.path)
         save_curves(draft, {"gpt2: Fine-tuning": run}, parent)

@@ -7,13 +7,17 @@ from typing import NamedTuple
 import pandas as pd
 import torch
 import torch.nn.functional as F
+from sklearn.linear_model import Ridge
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
+from generation.engines.gpt2.attribute import FlawAttribute
+from generation.engines.gpt2.decoder import Decoder
 from generation.engines.gpt2.flaw_head import FlawHead, features
 from generation.engines.gpt2.model import Gpt2
 from training.core.examples import Example, batched_by_length, scored_examples
 from training.core.progress import Progress, tracked
+from training.finetune.heads import shrunk_token_scores
 
 _UNITS = 128
 _STEPS = 560
@@ -22,6 +26,8 @@ _BATCH_SIZE = 16
 _LEARNING_RATE = 1e-3
 _DROPOUT = 0.3
 _USUAL_LOG_HAZARD = -4.0
+_NOTES_FOR_THE_ATTRIBUTE = 1500
+_MOST_HAZARD = 0.3
 
 
 class Read(NamedTuple):
@@ -29,6 +35,7 @@ class Read(NamedTuple):
 
     features: Tensor
     """[tokens, features]"""
+    tokens: list[int]
     flawed: int
     """How many of the last tokens are the later half of the flaw's quote."""
 
@@ -48,7 +55,7 @@ def read_notes(gpt2: Gpt2, notes: pd.DataFrame, progress: Progress) -> list[Read
         states = features(gpt2.decoder.read(tokens.to(gpt2.device))).cpu()
         for example, row in zip(batch, states, strict=True):
             found[id(example)] = row[example.review_start : len(example.tokens)].half()
-    return [Read(found[id(example)], flawed) for example, flawed in cut]
+    return [Read(found[id(e)], e.tokens[e.review_start :], flawed) for e, flawed in cut]
 
 
 def _up_to_flaw(gpt2: Gpt2, example: Example, text: str, quote: object) -> tuple[Example, int]:
@@ -92,3 +99,20 @@ def _loss(hazards: Tensor, flawed: int) -> Tensor:
     if not flawed:
         return hazards.sum()
     return hazards[:-flawed].sum() - torch.log(-torch.expm1(-hazards[-flawed:].sum() - 1e-6))
+
+
+@torch.inference_mode()
+def fit_flaw_attribute(notes: Sequence[Read], head: FlawHead, decoder: Decoder) -> FlawAttribute:
+    """PPLM needs a linear layer on the top hidden state, so one is fitted to the head's hazards."""
+    notes, norm = notes[-_NOTES_FOR_THE_ATTRIBUTE:], decoder.final_norm
+    hazards = torch.cat([head.hazard(note.features.float()) for note in notes])
+    hazards = hazards.clamp(max=_MOST_HAZARD)
+    top = torch.cat([note.features[:, -len(norm.weight) :] for note in notes]).float()
+    layer = Ridge(alpha=100.0).fit(top.numpy(), hazards.numpy())
+    # The features are normalised without the final norm's gain and bias, and hidden states with.
+    weight = torch.tensor(layer.coef_).float() / norm.weight.cpu()
+    bias = float(layer.intercept_) - weight @ norm.bias.cpu()
+    tokens = torch.tensor([token for note in notes for token in note.tokens])
+    embeddings = decoder.embeddings.cpu()
+    sums, seen = (tokens.bincount(by, len(embeddings)).float() for by in (hazards, None))
+    return FlawAttribute(weight, bias, hazards.mean(), shrunk_token_scores(sums, seen, embeddings))

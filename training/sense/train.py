@@ -27,7 +27,7 @@ from training.data.presets import Preset
 from training.evaluation.likelihood import fit_on
 from training.evaluation.samples import spread_of_requests, write_all
 from training.finetune.heads import ROWS_NEEDED, fit_heads
-from training.sense.flaw_head import fit_flaw_head, read_notes
+from training.sense.flaw_head import fit_flaw_attribute, fit_flaw_head, read_notes
 from training.sense.repairs import repairs_objective
 from training.sense.stock import count_stock_phrases
 
@@ -76,7 +76,9 @@ def train_on_labels(
             run = _learn(repairs, rows, schedule, draft, parent, workspace, progress)
             save_curves(draft, {"gpt2: Repairs": run}, parent)
         gpt2 = Gpt2(draft, Options(flaw_head=False))
-        fit_flaw_head(read_notes(gpt2, notes, progress)).save(draft.path)
+        head = fit_flaw_head(read := read_notes(gpt2, notes, progress))
+        head.save(draft.path)
+        fit_flaw_attribute(read, head, gpt2.decoder).save(draft.path)
         _count_stock(draft, gpt2, rows, progress)
         inspect(draft)
         return model_store.add(draft.path, manifest.corpus)

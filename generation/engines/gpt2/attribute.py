@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self
 
 import torch
 from safetensors.torch import load_file, save_file
@@ -10,11 +10,12 @@ from torch import Tensor
 
 MOST_AIMS = 4
 """For one row, the score included."""
-_FILE = "heads.safetensors"
 
 
 @dataclass(frozen=True, eq=False)
 class Attribute:
+    FILE: ClassVar[str]
+
     weight: Tensor
     """[width]"""
     bias: Tensor
@@ -27,6 +28,14 @@ class Attribute:
         """Linear, so the mean of states' scores is the score of their mean."""
         return hidden @ self.weight + self.bias
 
+    @classmethod
+    def load(cls, folder: Path, device: torch.device) -> Self:
+        return cls(**{name: part.to(device) for name, part in load_file(folder / cls.FILE).items()})
+
+    def save(self, folder: Path) -> None:
+        parts = {name: part.contiguous() for name, part in vars(self).items()}
+        save_file(parts, folder / self.FILE)
+
 
 class Aim(NamedTuple):
     attribute: Attribute
@@ -38,12 +47,13 @@ class Aim(NamedTuple):
 class Heads(Attribute):
     """The attribute model for a review's points, as a model folder keeps it."""
 
+    FILE = "heads.safetensors"
+
     vocabulary: Tensor
     """The tokens that the corpus uses, sorted."""
 
-    @classmethod
-    def load(cls, folder: Path, device: torch.device) -> Self:
-        return cls(**{name: part.to(device) for name, part in load_file(folder / _FILE).items()})
 
-    def save(self, folder: Path) -> None:
-        save_file({name: part.contiguous() for name, part in vars(self).items()}, folder / _FILE)
+class FlawAttribute(Attribute):
+    """The flaw head as an attribute model: a linear guess at its hazard, which PPLM lowers."""
+
+    FILE = "flaw_attribute.safetensors"

@@ -13,6 +13,7 @@ from torch import Tensor
 from generation.artifacts.taste import Leanings
 from generation.dials.turning import hints
 from generation.engines.gpt2 import bag
+from generation.engines.gpt2.attribute import Aim
 from generation.engines.gpt2.batch import Batch
 from generation.engines.gpt2.checklist import Checklists
 from generation.engines.gpt2.constraints import Constraints, Dictionary
@@ -63,6 +64,9 @@ class Gpt2Engine:
         self._style, rows = model.lexicon.style, min(rows, options.rows or rows)
         self._leanings = Slots(rows, (len(Leanings._fields), tokens), device)
         self.stepper = gpt2.stepper(self._starts_word, options.steering, rows)
+        self._standing_aims = [Aim(flaws, 0.0)] if (flaws := gpt2.flaw_attribute) else []
+        if flaws:
+            self.stepper.token_scores.hold(flaws, lambda: flaws.token_scores)
         sampler = Sampler(
             self._dictionary,
             gpt2.bias_table,
@@ -161,7 +165,8 @@ class Gpt2Engine:
         asked = resolved.model_copy(update={"score": score, "keywords": keywords or hint})
         prompt = self.gpt2.prompt(asked, self._options.drafts)
         # Steering reaches for the very flavours that a faithful note may not use.
-        return prompt._replace(strength=0.0 if resolved.only else job.strength, aims=job.aims)
+        strength = 0.0 if resolved.only else job.strength
+        return prompt._replace(strength=strength, aims=[*self._standing_aims, *job.aims])
 
     def step(self) -> dict[Job, list[Draft]]:
         finished = {}

@@ -5,7 +5,7 @@ from torch import Tensor
 
 from generation.artifacts.folder import ADAPTER, ModelFolder
 from generation.engines.devices import best_device
-from generation.engines.gpt2.attribute import Heads
+from generation.engines.gpt2.attribute import FlawAttribute, Heads
 from generation.engines.gpt2.base import end_token, fetch_base, load_tokenizer
 from generation.engines.gpt2.decoder import Decoder
 from generation.engines.gpt2.drafts import LONGEST_PROMPT
@@ -42,6 +42,11 @@ class Gpt2:
         self.heads = Heads.load(folder.path, self.device)
         reads_flaws = options.adapter and options.flaw_head  # it was fitted to the adapter's states
         self.flaw_head = FlawHead.load(folder.path, self.device) if reads_flaws else None
+        self.flaw_attribute = (
+            FlawAttribute.load(folder.path, self.device)
+            if reads_flaws and options.flaws_by_pplm and (folder.path / FlawAttribute.FILE).exists()
+            else None
+        )
         self.stock = StockPhrases.load(folder.path, self.device) if reads_flaws else None
         self.biases = LogitBiases.load(folder.path)
         self.bias_table = self.biases.table(len(self.decoder.embeddings)).to(self.device)
