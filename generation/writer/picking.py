@@ -16,9 +16,10 @@ from generation.text.brackets import closed, left_open
 from generation.text.headlines import shortened
 from generation.text.lengths import at_a_clause, in_whole_sentences
 from generation.wine.cliches import invented_fact, opposites, repeated
+from generation.wine.poles import takes_both_sides
 from generation.writer.ranking import best_first
 
-_REPEAT_COST = 1.0
+_CLUMSINESS = 1.0
 _MISSED_DIAL = 1.0
 _CLUMSY_COST = 2.0
 
@@ -45,7 +46,8 @@ class Picker:
 
         def rank(draft: Draft) -> tuple[bool, bool, float]:
             note, (in_mood, _, merit) = self._tasting_note(draft, resolved), if_flawless(draft)
-            return in_mood, not opposites(note), merit - _REPEAT_COST * bool(repeated(note))
+            clumsy = bool(repeated(note)) + takes_both_sides(note)
+            return in_mood, not opposites(note), merit - _CLUMSINESS * clumsy
 
         ranked = best_first(fitted, rank, if_flawless)
         return next((draft for draft in ranked if self._passes(draft, resolved)), None)

@@ -37,6 +37,7 @@ class Assignment(NamedTuple):
     trace: bool = False
     checklist: Checklists | None = None
     """Set for a faithful note."""
+    sides: tuple[int, int] = (0, 0)
 
 
 class Written(NamedTuple):
@@ -66,6 +67,8 @@ class Drafts(Columns):
     hazard: Tensor
     sated: Tensor
     """Whether it has one of the crowd's favourite words."""
+    sides: Tensor
+    """See `Sides`."""
     writing: Tensor
     complete: Tensor
     dials: DialBags
@@ -115,6 +118,7 @@ def blank_drafts(assignment: Assignment) -> Drafts:
         totals=torch.zeros(rows, 3),
         hazard=torch.zeros(rows),
         sated=torch.zeros(rows, dtype=torch.bool),
+        sides=torch.tensor([assignment.sides] * rows),
         writing=torch.ones(rows, dtype=torch.bool),
         complete=torch.zeros(rows, dtype=torch.bool),
         dials=DialBags.joined([assignment.dials or DialBags.empty()] * rows),

@@ -23,12 +23,14 @@ from generation.engines.gpt2.graphs import CudaCapture, Replayer
 from generation.engines.gpt2.logit_biases import AVOIDED
 from generation.engines.gpt2.model import Gpt2
 from generation.engines.gpt2.sampling import Lengths, Sampler
+from generation.engines.gpt2.sides import Sides
 from generation.engines.gpt2.slots import Slots
 from generation.engines.gpt2.texts import Prompt
 from generation.engines.protocol import Draft, Job
 from generation.errors import SommelierError
 from generation.text.mentions import mentions, missing_keywords, words_to_shun
 from generation.wine.cliches import SUPERLATIVE, WORD_COSTS, discouraged
+from generation.wine.poles import at_the_start
 
 # They have no mood, so steering would skip them for a word that has: "fruit dominates nose".
 _ARTICLES = (" the", " a", " an")
@@ -67,6 +69,7 @@ class Gpt2Engine:
         self._standing_aims = [Aim(flaws, 0.0)] if (flaws := gpt2.flaw_attribute) else []
         if flaws:
             self.stepper.token_scores.hold(flaws, lambda: flaws.token_scores)
+        pieces = dict(zip(heads.vocabulary.tolist(), self._pieces, strict=True))
         sampler = Sampler(
             self._dictionary,
             gpt2.bias_table,
@@ -75,6 +78,7 @@ class Gpt2Engine:
             options.temperature * (_COOLER if gpt2.stock else 1),
             Lengths(1, 1) if self._style.headline else Lengths(),
             gpt2.stock,
+            Sides.of(pieces, tokens, device) if model.manifest.domain == "wine" else None,
         )
         self._batch = Batch[Job](
             self.stepper,
@@ -116,7 +120,9 @@ class Gpt2Engine:
                 fewest_words=min(fewest, _FEWEST_FAITHFUL_WORDS),
                 checklist=Checklists.of(resolved, wanted, self._tokenizer),
             )
-        self._batch.add(job, assignment._replace(dials=self._dial_bags(job), trace=job.trace))
+        given = " ".join([resolved.opening, *resolved.keywords, *resolved.offered])
+        sides, dials = at_the_start(given, resolved.sentiment), self._dial_bags(job)
+        self._batch.add(job, assignment._replace(dials=dials, trace=job.trace, sides=sides))
         self._unfinished[job] = self._options.drafts
 
     def _dial_bags(self, job: Job) -> DialBags | None:

@@ -10,6 +10,7 @@ from generation.engines.gpt2 import constraints
 from generation.engines.gpt2.constraints import LEAST_LIKELY, Dictionary
 from generation.engines.gpt2.drafts import MOST_TOKENS, Drafts, Extras, State
 from generation.engines.gpt2.logit_biases import AVOIDED
+from generation.engines.gpt2.sides import Sides
 from generation.engines.gpt2.stock import StockPhrases
 from generation.engines.gpt2.texts import Choices, advance
 
@@ -32,6 +33,7 @@ class Sampler:
     temperature: float
     lengths: Lengths
     stock: StockPhrases | None
+    sides: Sides | None
 
     def extend(self, rows: State, choices: Choices, extras: Extras) -> None:
         drafts, lengths = rows.drafts, self.lengths
@@ -49,6 +51,8 @@ class Sampler:
         allowed = torch.where(choices.tokens == self.end, may_end[:, None], moves.allowed)
         bias = self._bias(rows, choices.tokens)
         nats = bias - moves.cost
+        if self.sides:
+            nats -= self.sides.costs(drafts.sides, choices.tokens)
         if extras.checklist:
             allowed, nats, strain = drafts.checklists.urge(
                 rows.bags,
@@ -77,6 +81,8 @@ class Sampler:
         _, later, sated = self.leanings[drafts.leanings, :, token].unbind(1)
         drafts.sated |= later > sated
         constraints.write(rows.constraints, moves, chosen)
+        if self.sides:
+            self.sides.write(drafts.sides, token)
         if extras.bag:
             finished = rows.bags.write(token)
             if extras.checklist:
