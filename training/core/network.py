@@ -17,10 +17,9 @@ from training.core.examples import Example, batched_by_length
 from training.core.loop import Objective
 from training.core.precision import bfloat16_is_fast, fast_precision
 
-_RANK = 64
+_RANK = 32
 _WHOLE_VOCABULARY_EVERY = 8
-_TOKENS_AT_ONCE = {"cpu": 256}  # slices that fit the processor's cache
-_ROOMY_BYTES = 20e9
+_TOKENS_AT_ONCE = 256
 
 
 class Network:
@@ -99,12 +98,12 @@ class Network:
             in_review = in_review & torch.isin(tokens, vocabulary)
             tokens, output = torch.searchsorted(vocabulary, tokens), output[vocabulary]
         with fast_precision(self.device):
-            at_once = _TOKENS_AT_ONCE.get(self.device.type, 4096)
+            # In slices that fit the processor's cache.
             losses = [
                 F.cross_entropy(before @ output.T, wanted, reduction="none")
                 for before, wanted in zip(
-                    states[:, :-1][in_review[:, 1:]].split(at_once),
-                    tokens[in_review].split(at_once),
+                    states[:, :-1][in_review[:, 1:]].split(_TOKENS_AT_ONCE),
+                    tokens[in_review].split(_TOKENS_AT_ONCE),
                     strict=True,
                 )
             ]
@@ -114,10 +113,6 @@ class Network:
     def mean_loss(self, examples: Sequence[Example]) -> float:
         losses = [self.loss(batch) for batch in batched_by_length(examples, 16)]
         return float(torch.cat(losses).mean())
-
-
-def has_room_to_spare(device: torch.device) -> bool:
-    return device.type == "cuda" and torch.cuda.mem_get_info(device)[0] > _ROOMY_BYTES
 
 
 def adapted(gpt2: GPT2LMHeadModel, adapter: Path | None) -> PeftModel:

@@ -23,7 +23,7 @@ from training.core.curves import save_curves
 from training.core.examples import Example, encode, scored_examples, training_pass
 from training.core.files import CHECKPOINT, DRAFT, workspace_for
 from training.core.loop import Schedule, fit
-from training.core.network import Network, has_room_to_spare
+from training.core.network import Network
 from training.core.progress import Progress
 from training.data.corpus import train_and_validation, with_one_spelling
 from training.data.families import families
@@ -40,8 +40,6 @@ DEFAULT_BASE = "openai-community/gpt2"
 _FEWEST_ROWS = 20
 _WATCHED_ROWS = 48
 _BATCH_SIZE = 16
-_MOST_ON_A_GPU = 128  # a step of sixteen leaves one mostly idle
-_FEWEST_STEPS_A_PASS = 500
 _LEARNING_RATE = 2e-3
 
 
@@ -99,13 +97,12 @@ def train(
         network = Network(base, parent.path / ADAPTER if parent else None)
         earlier_passes = parent.manifest.metrics["passes"] if parent else 0.0
 
-        roomy = min(_MOST_ON_A_GPU, len(rows) // _FEWEST_STEPS_A_PASS)
-        size = max(_BATCH_SIZE, roomy if has_room_to_spare(network.device) else 0)
-
         def batches(number: int) -> list[list[Example]]:
             # A run that carries on from a parent must not replay the parent's order.
             seed = number + round(1000 * earlier_passes)
-            return training_pass(tokenizer, rows, lexicon, size, seed, recipe.preset.balanced)
+            return training_pass(
+                tokenizer, rows, lexicon, _BATCH_SIZE, seed, recipe.preset.balanced
+            )
 
         # The full rate would first undo some of what a parent has learned.
         objective = network.objective(batches, vocabulary, _LEARNING_RATE / (2 if parent else 1))

@@ -36,7 +36,7 @@ from training.parts.context import PartContext, Trained
 from training.parts.embeddings import from_gpt2, narrowed
 
 _WORDS = 8000
-_READERS = 3
+_READERS = 2
 _BATCH_SIZE = 64
 _MOST_UNRECOGNISED = 0.05
 
