@@ -69,7 +69,8 @@ def added(text: str, case: Case) -> list[str]:
 
 
 def has_all(text: str, case: Case) -> bool:
-    return all(" ".join(words(wanted)) in " ".join(words(text)) for wanted in case.descriptors)
+    said = f" {' '.join(words(text))} "
+    return all(f" {' '.join(words(wanted))} " in said for wanted in case.descriptors)
 
 
 def fits(text: str, case: Case) -> bool:

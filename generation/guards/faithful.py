@@ -56,14 +56,18 @@ def clumsy(text: str, descriptors: Sequence[str]) -> int:
         for wanted in (False, True)
     )
     noun, adjective = f"(?:{nouns})", f"(?:{adjectives})"
-    is_ = r"\b(?:is|are|it's|feels?|tastes?|finishes)(?: all| \w+ly)?(?: \w+,? and| \w+,)?"
+    is_ = r"\b(?:is|are|it's|that's|feels?|tastes?|finishes)(?: all| \w+ly)?(?: \w+,? and| \w+,)?"
     patterns = (
         rf", (?:{noun}|{adjective})\.",  # a list with no `and`
         r"^it\b",  # with nothing before it to stand for
         rf"\b(?:wine to|for) {noun}[.,]",
         rf"{is_} {noun}(?:[.,]| and\b)",
         rf"\b(?:an?|this)(?: [\w-]+,)? {noun}(?:\.| wine\b| of\b| and an?\b|(?<=s)[,.])",
-        rf"\b{adjective},? {noun} wine\b",
+        rf"(?:\b{adjective},?|,|\band) {noun} (?:wine|style|texture|tannins)\b",
+        rf"\. (?:{noun}|{adjective})\.",
+        rf"(?:\bwhile|, the|, an?) {noun}(?: and {noun})?\.",  # a clause with no verb
+        rf"(?:^|\. ){adjective} and {noun},|\b{adjective} in {noun}\b",
+        r"^an? [^.]* aromas are\b|\bof(?: \w+,)+ \w+ly \w+\.|\bon this\.",
         rf"\b(?:of|with|by|an?|the) {adjective}\.",
         rf"\b{noun},? (?:and )?{adjective}(?:\.|,? and {noun}\b|, {noun}\b)",
         rf"(?<![\w-])({noun}|{adjective})\b(?=.*(?:,|\band|\bof) \1\b)",  # said twice

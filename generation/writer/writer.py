@@ -28,6 +28,7 @@ from generation.writer.picking import Picker
 from generation.writer.resolve import resolve_with_model
 
 _ROUNDS_FOR_MOOD = 3
+_ROUNDS_FOR_FAITHFUL = 2
 _READ_AHEAD = 256
 
 
@@ -169,7 +170,8 @@ class Writer:
         best = self._picker.best(
             [*drafts, *pending.reserve], pending.resolved, pending.taste, lane.spec.taste_weight
         )
-        if best and not (best.off_mood and pending.rounds < _ROUNDS_FOR_MOOD):
+        fewest = _ROUNDS_FOR_FAITHFUL if pending.resolved.only else 1
+        if best and pending.rounds >= (_ROUNDS_FOR_MOOD if best.off_mood else fewest):
             review = _review(pending, best, lane.spec)
             pending.future.set_result(
                 self._signed(review, lane.spec, pending.request, pending.started)
