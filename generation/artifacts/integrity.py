@@ -18,7 +18,7 @@ _REQUIRED = (
 )
 _OPTIONAL = (
     *("taste.json", "curves.json", "starters.jsonl"),
-    *("accents.safetensors", "flaws.safetensors", "stock.safetensors"),
+    *(f"{table}.safetensors" for table in ("accents", "flaws", "flaw_attribute", "stock")),
     *(f"{part}.safetensors" for part in ("critic", "lstm", "names", "seq2seq")),
 )
 _SUFFIXES = (".json", ".jsonl", ".md", ".safetensors")

@@ -13,7 +13,7 @@ from torch import Tensor
 from generation.artifacts.taste import Leanings
 from generation.dials.turning import hints
 from generation.engines.gpt2 import bag
-from generation.engines.gpt2.attribute import Aim
+from generation.engines.gpt2.attribute import MOST_AIMS, Aim
 from generation.engines.gpt2.batch import Batch
 from generation.engines.gpt2.checklist import Checklists
 from generation.engines.gpt2.constraints import Constraints, Dictionary
@@ -172,7 +172,8 @@ class Gpt2Engine:
         prompt = self.gpt2.prompt(asked, self._options.drafts)
         # Steering reaches for the very flavours that a faithful note may not use.
         strength = 0.0 if resolved.only else job.strength
-        return prompt._replace(strength=strength, aims=[*self._standing_aims, *job.aims])
+        aims = [*job.aims, *self._standing_aims][: MOST_AIMS - 1]  # what was asked for comes first
+        return prompt._replace(strength=strength, aims=aims)
 
     def step(self) -> dict[Job, list[Draft]]:
         finished = {}

@@ -39,7 +39,7 @@ class Stepper:
         self._decoder, self._heads, self._starts_word = decoder, heads, starts_word
         depth = len(decoder.blocks)
         self.cache = KvCache(decoder, end, rows, min(shortcuts.layers or depth, depth))
-        size = 1 + rows * (MOST_AIMS - 1)
+        size = 2 + rows * (MOST_AIMS - 1)  # the score, the flaws, and what each row adds
         self.token_scores = Slots(size, heads.token_scores.shape, self.device)
         self.token_scores.hold(heads, lambda: heads.token_scores)
         self._output = OutputLayer(decoder, heads.vocabulary, shortcuts.tokens)

@@ -80,6 +80,11 @@ def test_rewinding_and_picking_each_avoid_the_flaw(with_head):
     assert flawed(with_head, Options(rewinding=None)) <= before * 0.6
 
 
+def test_pplm_steers_away_from_the_flaw(with_head):
+    plain = Options(drafts=1, rewinding=None)
+    assert flawed(with_head, replace(plain, flaws_by_pplm=True)) < flawed(with_head, plain)
+
+
 def test_a_requested_word_is_written_however_the_head_dislikes_it(with_head):
     (poured,) = Writer(with_head).pour([make_request(subject="Merlot", keywords=("finish",))])
     assert "finish" in poured.result().text.lower()
