@@ -1,4 +1,26 @@
-"""Model folders, which never change once written, and the store that holds them."""
+"""Model folders, which never change once written, and the store that holds them.
+
+A folder is named after a hash of its content, and holds no pickle. Tensors are `.safetensors`.
+
+    manifest.json    format, corpus, base model, edition of the header, parent, training figures
+    adapter/         the LoRA adapter, in PEFT's format
+    heads            the attribute layer, its score for each token, and the corpus's tokens
+    lexicon.json     wines, places, tasters, and ordinary words and compounds
+    markov.*         the Markov chain's words and counts
+    copies           hashes of the corpus's 12-word runs, for the copy guard
+    judge            the TF-IDF ridge model that the gate and `evaluate` use
+
+These are optional:
+
+    accents          how each family's and taster's use of words differs from the corpus's
+    flaws            the flaw head
+    flaw_attribute   a linear estimate of it, for PPLM
+    stock            the costs of overused words and pairs
+    taste.json       what a crowd likes, in a model that has learned from votes
+    critic, lstm, names, seq2seq    the small networks
+    curves.json      training losses, for the report
+    starters.jsonl   synthetic reviews, which a model wrote
+"""
 
 import json
 import logging
