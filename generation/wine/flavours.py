@@ -3,20 +3,14 @@
 Structure, texture and praise are not flavours: `tannins`, `creamy`, `elegant`, and `fruit` alone.
 """
 
-import re
-import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 
 from generation.text.keys import listed, plurals
-from generation.text.words import WORD
-from generation.wine.tables import tables
+from generation.text.words import PHRASE, WORD
+from generation.wine.tables import tables, typed_table
 
-_TABLE = Path(__file__).parent / "typed" / "flavours.toml"
-# Words that only spaces and hyphens part, so that no phrase runs over a comma.
-_RUN = re.compile(rf"{WORD.pattern}(?:[ -]{WORD.pattern})*")
 _MOST_QUALIFIERS = 2
 
 
@@ -36,7 +30,7 @@ class FlavourWords:
 
 @cache
 def flavour_words() -> FlavourWords:
-    table = tomllib.loads(_TABLE.read_text(encoding="utf-8"))
+    table = typed_table("flavours")
     roots = {form: noun for noun in table["nouns"].split() for form in plurals(noun)}
     roots |= {form: noun for noun, forms in table["derived"].items() for form in forms.split()}
     fruits = [f"{kind} fruit" for kind in table["kinds_of_fruit"].split()]
@@ -75,7 +69,7 @@ def _adjectives() -> frozenset[str]:
 
 def flavour_spans(lowered: str) -> Iterator[tuple[int, int]]:
     """Where each mention starts and ends in a text that is in lower case."""
-    for run in _RUN.finditer(lowered):
+    for run in PHRASE.finditer(lowered):  # so that no flavour runs over a comma
         found = list(WORD.finditer(lowered, *run.span()))
         said = [word[0].removesuffix("'s") for word in found]
         at = 0

@@ -2,13 +2,13 @@
 
 import random
 import re
+from typing import TYPE_CHECKING
 
 from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
 from generation.artifacts.lexicon import Lexicon
 from generation.engines.chars.network import CharNet
-from generation.engines.loaded import LoadedModel
 from generation.engines.protocol import Answerer
 from generation.errors import SommelierError
 from generation.guards.abuse import is_abusive
@@ -16,6 +16,9 @@ from generation.request.resolved import resolve
 from generation.request.results import GrapeName
 from generation.request.tasks import NameRequest, ReviewRequest
 from generation.text.words import fold
+
+if TYPE_CHECKING:
+    from generation.engines.loaded import LoadedModel
 
 _NAME = re.compile(r"[^\W\d_]{2,}(?:[ '-][^\W\d_]+){0,2}")
 _STUMBLE = re.compile(r"[^aeiouy ]{4}|[aeiou]{3}|(\w)\1\1|(\w\w+)\2|\b[^aeiouy ]{2,}\b|\b\w$")
