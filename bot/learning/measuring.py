@@ -18,7 +18,7 @@ from generation.errors import SommelierError
 from generation.wine.tables import is_wine
 from training.core.files import replacing
 from training.core.progress import Progress
-from training.data.corpus import Corpora, train_and_validation
+from training.data.corpus import Corpora, train_and_validation, with_real_scores
 from training.data.excerpts import as_taught
 from training.data.importing import read_rows
 
@@ -132,9 +132,9 @@ def compare_critics(
     model, corpora = _model(settings, version), Corpora(settings.corpus_folder)
     preset = corpora.preset(corpus := model.manifest.corpus)
     rows, held_back = train_and_validation(corpora.load(corpus), preset)
-    unseen = read_rows(test, preset) if test else held_back
+    unseen = read_rows(test, preset) if test else with_real_scores(held_back)
     if unseen.empty or len(rows) < _FEWEST_ROWS:
-        raise SommelierError("That takes a corpus of a few hundred rows.")
+        raise SommelierError("That takes a corpus of a few hundred rows, with scores of their own.")
     return baselines.compare_critics(model, rows, unseen, glove, progress)
 
 

@@ -26,7 +26,7 @@ from generation.wine.corpus import DEFAULT_CORPUS
 from training.core.files import replacing
 from training.data.excerpts import as_taught, is_taught
 from training.data.frames import as_frame
-from training.data.importing import Import, Review
+from training.data.importing import GUESSED, Import, Review
 from training.data.labelling import Labeller
 from training.data.merging import Merge
 from training.data.presets import PRESETS, WINE, Preset, reserved_for, stored
@@ -234,6 +234,11 @@ def with_one_spelling(rows: pd.DataFrame, preferred: Iterable[str] = ()) -> pd.D
         author=rows["author"].map(spellings(rows["author"])),
         origin=rows["origin"].map(lambda path: [places[name] for name in path]),
     )
+
+
+def with_real_scores(rows: pd.DataFrame) -> pd.DataFrame:
+    """For judging a critic, which would score well on the points that a critic guessed."""
+    return rows[rows[mark].isna()] if (mark := GUESSED["score"]) in rows else rows
 
 
 def split(rows: pd.DataFrame, percent: int = 1) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -4,7 +4,7 @@ import pytest
 
 from generation.artifacts.folder import HOUSE, ModelFolder
 from generation.errors import SommelierError
-from training.data.corpus import Corpora
+from training.data.corpus import Corpora, with_real_scores
 from training.data.families import families
 from training.data.labelling import ModelLabeller
 
@@ -58,6 +58,13 @@ def test_a_real_label_corrects_a_guess_but_never_the_reverse(tmp_path):
     result, rows = add(tmp_path, "notes.txt", RED)
     assert (result.corrected, [*rows["score"]], [*rows["subject"]]) == (0, [81], ["Malbec"])
     assert "score_is_guessed" not in rows
+
+
+def test_a_critic_is_not_judged_on_guessed_scores(tmp_path):
+    _, rows = add(tmp_path, "scored.csv", f"description;points;variety\n{RED};81;Malbec\n")
+    assert [*with_real_scores(rows)["text"]] == [RED]
+    _, rows = add(tmp_path, "notes.txt", WHITE)
+    assert len(rows) == 2 and [*with_real_scores(rows)["text"]] == [RED]
 
 
 def test_scores_under_another_name_are_not_replaced_by_guesses(tmp_path):
