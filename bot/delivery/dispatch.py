@@ -13,14 +13,13 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, Literal
 
-from sqlalchemy.exc import SQLAlchemyError
-
 from bot.chat.messages import Chat, Post, PostGone, Reply, Unreachable
 from bot.delivery.fair_semaphore import FairSemaphore
 from bot.delivery.jobs import NOBODY, Delivery, Job, Layout
 from bot.delivery.retrying import GaveUp, if_possible, retry
 from bot.ops.monitoring import LATENCY
-from bot.store.failures import explain
+from bot.store.failures import log_failure
+from bot.store.places import Place
 from bot.store.queue import Queue
 from bot.store.votes import Votes
 from generation.engines.registry import engine_for
@@ -31,8 +30,8 @@ log = logging.getLogger(__name__)
 
 type Ready = asyncio.Future[Post | None]
 """Done once the platform can be written to. It gives the placeholder, if there already is one."""
-type Write = Callable[[Job, tuple[str, str]], Awaitable[Result]]
-"""Has the worker write a job, for a platform's workspace."""
+type Write = Callable[[Job, Place], Awaitable[Result]]
+"""Has the worker write a job, for a workspace."""
 
 _STAYS_QUEUED = "A request stays queued until the next start."
 _NO_REVIEW = "No review this time"
@@ -119,12 +118,8 @@ class Dispatcher:
                 await self._serve(self._note(await _when_ready(delivery, ready)))
             except Unreachable as error:
                 await self._abandon(delivery, error)
-        except SQLAlchemyError as error:
-            log.error("%s %s", _STAYS_QUEUED, explain(error, self._queue.database.url))
-        except SommelierError as error:
-            log.error("%s %s", _STAYS_QUEUED, error)
-        except Exception:
-            log.exception(_STAYS_QUEUED)
+        except Exception as error:
+            log_failure(_STAYS_QUEUED, error, self._queue.database.url)
 
     async def _abandon(self, delivery: Delivery, error: Unreachable) -> None:
         log.warning("Cannot deliver to %s: %s", delivery.platform, error)

@@ -1,18 +1,14 @@
 """Runs timed rows. The database says what is due, and this is only the alarm clock."""
 
 import asyncio
-import logging
 import math
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
-from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.ext.asyncio import AsyncEngine
 
-from bot.store.failures import explain
-
-log = logging.getLogger(__name__)
+from bot.store.failures import log_failure
 
 _LONGEST_SLEEP = 60  # the loop's clock knows nothing of a suspended machine or a corrected time
 _SECONDS_AFTER_TROUBLE = 5
@@ -33,10 +29,7 @@ class Sleeper:
             try:
                 due = await run_due()
             except Exception as error:
-                if isinstance(error, SQLAlchemyError):
-                    log.error("%s", explain(error, self._database.url))
-                else:
-                    log.exception("Something timed has to wait.")
+                log_failure("Something timed has to wait.", error, self._database.url)
                 due = time.time() + _SECONDS_AFTER_TROUBLE
             seconds = min((math.inf if due is None else due) - time.time(), _LONGEST_SLEEP)
             with suppress(TimeoutError):

@@ -10,8 +10,8 @@ from sqlalchemy.ext.asyncio import AsyncEngine
 
 from bot.config import Settings
 from bot.store.paired import Duels, duels_in, trainable_duels
-from bot.store.palates import Place
 from bot.store.people import check_key
+from bot.store.places import Place
 from bot.store.rated import Vote, reviews_in, trainable_reviews
 from bot.workspaces.slack_consent import SlackConsent
 from generation.request.feedback import LIKED, Rated

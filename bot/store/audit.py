@@ -6,6 +6,7 @@ from typing import NamedTuple
 from sqlalchemy import insert, select
 from sqlalchemy.ext.asyncio import AsyncEngine
 
+from bot.store.places import Place
 from bot.store.schema import audit_log
 
 
@@ -15,18 +16,15 @@ class Entry(NamedTuple):
     what: str
 
 
-async def audit(
-    database: AsyncEngine, who: str, what: str, about: tuple[str, str] | None = None
-) -> None:
-    """`about` is a platform and a workspace, for an action that concerns that workspace alone.
-    Such an entry is erased with it."""
+async def audit(database: AsyncEngine, who: str, what: str, about: Place | None = None) -> None:
+    """`about` is for an action that concerns one workspace alone, and is erased with it."""
     row = {"created": time.time(), "who": who, "what": what}
     async with database.begin() as connection:
         await connection.execute(insert(audit_log), row | _scope(about))
 
 
 async def latest_entries(
-    database: AsyncEngine, most: int, about: tuple[str, str] | None = None, skip: int = 0
+    database: AsyncEngine, most: int, about: Place | None = None, skip: int = 0
 ) -> list[Entry]:
     """Newest first: one workspace's, or else those that concern the whole bot."""
     query = select(*audit_log.c[Entry._fields]).filter_by(**_scope(about))
@@ -36,6 +34,6 @@ async def latest_entries(
         return [Entry(*row) for row in rows]
 
 
-def _scope(about: tuple[str, str] | None) -> dict[str, str | None]:
+def _scope(about: Place | None) -> dict[str, str | None]:
     platform, workspace = about or (None, None)
     return {"platform": platform, "workspace": workspace}

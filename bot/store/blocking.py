@@ -3,10 +3,10 @@
 from itertools import batched
 
 from sqlalchemy import ColumnElement, Table, delete, exists, insert, select
-from sqlalchemy.ext.asyncio import AsyncEngine
+from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 from bot.store.games import unlearn_picks
-from bot.store.palates import Place
+from bot.store.places import Place, columns_of, is_in
 from bot.store.schema import blocked, blocked_in, picks, reactions, requests
 from bot.store.standings import recount
 
@@ -22,7 +22,7 @@ def is_unblocked(table: Table, person: ColumnElement[str]) -> ColumnElement[bool
 
 async def set_blocked_in(database: AsyncEngine, place: Place, people: set[str]) -> None:
     """Their votes stop counting there, older ones too, and count again once they are unblocked."""
-    here = {"platform": place[0], "workspace": place[1]}
+    here = columns_of(place)
     async with database.begin() as connection:
         before = set(await connection.scalars(select(blocked_in.c.person).filter_by(**here)))
         if not (changed := people ^ before):
@@ -30,9 +30,17 @@ async def set_blocked_in(database: AsyncEngine, place: Place, people: set[str]) 
         await connection.execute(delete(blocked_in).filter_by(**here))
         if people:
             await connection.execute(insert(blocked_in), [here | {"person": p} for p in people])
-        is_here = (picks.c.platform == place[0]) & (picks.c.workspace == place[1])
-        await unlearn_picks(connection, is_here & picks.c.voter.in_(changed))
-        theirs = select(requests.c.id).filter_by(**here).join(reactions).distinct()
-        voted = list(await connection.scalars(theirs.where(reactions.c.voter.in_(changed))))
-        for some in batched(voted, _AT_A_TIME, strict=False):
-            await recount(connection, some)
+        await recount_voters(connection, changed, place)
+
+
+async def recount_voters(
+    connection: AsyncConnection, people: set[str], place: Place | None = None
+) -> None:
+    """For those who have just been blocked or unblocked, in one workspace or in all."""
+    picked, thumbed = picks.c.voter.in_(people), reactions.c.voter.in_(people)
+    if place:
+        picked, thumbed = picked & is_in(picks, place), thumbed & is_in(requests, place)
+    await unlearn_picks(connection, picked)
+    theirs = select(requests.c.id).join(reactions).where(thumbed).distinct()
+    for some in batched(list(await connection.scalars(theirs)), _AT_A_TIME, strict=False):
+        await recount(connection, some)

@@ -6,7 +6,7 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import Any
 
 from filelock import FileLock
-from sqlalchemy import URL, Connection, Table, event, inspect, make_url, text
+from sqlalchemy import URL, ColumnElement, Connection, Table, event, inspect, make_url, text
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, SQLAlchemyError
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, create_async_engine
@@ -97,6 +97,12 @@ def is_sqlite(database: AsyncEngine | AsyncConnection | Connection) -> bool:
 def upsert(table: Table, on_sqlite: bool) -> sqlite.Insert | postgresql.Insert:
     """An insert that can be told what to do on a conflict."""
     return sqlite.insert(table) if on_sqlite else postgresql.insert(table)
+
+
+def unindexed(text_column: ColumnElement[str]) -> ColumnElement[str]:
+    """The same value, but a query planner cannot use its index. For a column that nearly all rows
+    share, whose index SQLite would prefer to the one that gives the rows in the order wanted."""
+    return text_column.concat("")
 
 
 def _configure_sqlite(connection: Any, _record: object) -> None:

@@ -6,13 +6,13 @@ from sqlalchemy import delete, func, select
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from bot.store.database import flush_log, is_sqlite, upsert
-from bot.store.palates import Place
+from bot.store.places import Place, columns_of, is_in
 from bot.store.schema import dials
 from generation.dials.dial import Dial
 
 
 async def dials_in(database: AsyncEngine, place: Place) -> list[Dial]:
-    query = select(*dials.c["name", "words"]).filter_by(platform=place[0], workspace=place[1])
+    query = select(*dials.c["name", "words"]).where(is_in(dials, place))
     async with database.connect() as connection:
         rows = await connection.execute(query.order_by(dials.c.name))
     return [
@@ -25,7 +25,7 @@ async def add_dial(
     database: AsyncEngine, place: Place, name: str, words: Sequence[str], most: int
 ) -> bool:
     """False, with nothing changed, if the name is taken or the workspace has `most` already."""
-    here = {"platform": place[0], "workspace": place[1]}
+    here = columns_of(place)
     adding = upsert(dials, is_sqlite(database)).values(**here, name=name, words=list(words))
     counting = select(func.count()).select_from(dials).filter_by(**here)
     async with database.begin() as connection:
@@ -38,7 +38,7 @@ async def add_dial(
 
 async def remove_dial(database: AsyncEngine, place: Place, name: str) -> bool:
     """False if there is none of that name."""
-    removing = delete(dials).filter_by(platform=place[0], workspace=place[1], name=name)
+    removing = delete(dials).filter_by(**columns_of(place), name=name)
     async with database.begin() as connection:
         removed = await connection.execute(removing)
     await flush_log(database)

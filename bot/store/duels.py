@@ -9,8 +9,9 @@ from sqlalchemy.ext.asyncio import AsyncEngine
 
 from bot.chat.messages import Command
 from bot.store.blocking import is_unblocked
-from bot.store.palates import Place, mark_due
+from bot.store.palates import mark_due
 from bot.store.people import Pseudonyms
+from bot.store.places import Place, is_in
 from bot.store.schema import blocked, picks, posts, requests, reviews
 from generation.request.results import Review
 
@@ -59,7 +60,7 @@ class Record(NamedTuple):
 
 def picks_in(place: Place) -> ColumnElement[bool]:
     """Those that count there."""
-    return (picks.c.platform == place[0]) & (picks.c.workspace == place[1]) & _IS_COUNTED_THERE
+    return is_in(picks, place) & _IS_COUNTED_THERE
 
 
 async def record_picks(

@@ -8,16 +8,14 @@ from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 from bot.store.database import flush_log, is_sqlite, upsert
 from bot.store.games import forget_games, forget_player
+from bot.store.places import WORKSPACE_TABLES, is_in
 from bot.store.schema import (
     HAS_CONTENT,
-    audit_log,
     blocked,
     blocked_in,
-    dials,
     facts,
     forgotten,
     notes,
-    palates,
     picks,
     posts,
     reactions,
@@ -25,7 +23,6 @@ from bot.store.schema import (
     retrains,
     reviews,
     schedules,
-    scores,
     tallies,
     workspaces,
 )
@@ -87,7 +84,7 @@ async def erase_unfinished(database: AsyncEngine, platform: str, workspace: str)
     owed = update(posts).filter_by(platform=platform, workspace=workspace).where(HAS_CONTENT)
     async with database.begin() as connection:
         await connection.execute(owed.values(address=None, content=None))
-    here = (requests.c.platform == platform) & (requests.c.workspace == workspace)
+    here = is_in(requests, (platform, workspace))
     await _erase_requests(database, here & (requests.c.state == "queued"))
     await flush_log(database)
 
@@ -109,10 +106,7 @@ async def forget_workspace(database: AsyncEngine, platform: str, workspace: str)
 async def _erase_the_rest(connection: AsyncConnection, platform: str, workspace: str) -> None:
     shown_there = retrains.c.destination["workspace"].as_string() == workspace
     for statement in (
-        *(
-            delete(table).filter_by(platform=platform, workspace=workspace)
-            for table in (audit_log, blocked_in, dials, notes, palates, schedules, scores)
-        ),
+        *(delete(table).where(is_in(table, (platform, workspace))) for table in WORKSPACE_TABLES),
         update(retrains).filter_by(platform=platform).where(shown_there).values(destination=None),
         delete(workspaces).filter_by(platform=platform, id=workspace),
     ):

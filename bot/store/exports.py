@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 from sqlalchemy import select
 from sqlalchemy.ext.asyncio import AsyncEngine
 
-from bot.store.palates import Place
+from bot.store.database import unindexed
+from bot.store.places import Place, is_in
 from bot.store.schema import posts, requests, reviews, standings
 
 _PAGE = 250
@@ -29,8 +30,8 @@ async def reviews_before(database: AsyncEngine, place: Place, id: int | None) ->
     query = (
         select(standings.c.id, requests.c.typist, *_COLUMNS)
         .select_from(standings.join(requests).join(reviews).join(posts))
-        .where(standings.c.platform == place[0], standings.c.workspace == place[1])
-        .where(requests.c.state.concat("") == "delivered")  # walks the newest rows, not the index
+        .where(is_in(standings, place))
+        .where(unindexed(requests.c.state) == "delivered")
         .where(posts.c.layout.in_(["review", "note of the day"]))
         .order_by(standings.c.id.desc())
         .limit(_PAGE)

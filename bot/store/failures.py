@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from sqlalchemy import URL
 from sqlalchemy.exc import SQLAlchemyError
 
+from generation.errors import SommelierError
+
 log = logging.getLogger(__name__)
 
 # By the start of SQLite's name for an error, or of PostgreSQL's SQLSTATE.
@@ -39,6 +41,16 @@ def logged(url: URL) -> Iterator[None]:
         yield
     except SQLAlchemyError as error:
         log.error("%s", explain(error, url))
+
+
+def log_failure(outcome: str, error: Exception, url: URL) -> None:
+    """Only an error that nobody foresaw gets a traceback."""
+    if isinstance(error, SQLAlchemyError):
+        log.error("%s %s", outcome, explain(error, url))
+    elif isinstance(error, SommelierError):
+        log.error("%s %s", outcome, error)
+    else:
+        log.error("%s", outcome, exc_info=error)
 
 
 def damaged(url: URL, finding: str) -> str:

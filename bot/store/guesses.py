@@ -18,8 +18,8 @@ from bot.chat.messages import Command
 from bot.store.batching import Batched
 from bot.store.blocking import is_unblocked
 from bot.store.database import is_sqlite, upsert
-from bot.store.palates import Place
 from bot.store.people import Pseudonyms
+from bot.store.places import Place, is_in
 from bot.store.rounds import Round, read_rounds
 from bot.store.schema import guesses, rounds, scores
 
@@ -125,7 +125,7 @@ class Guesses:
         """Scores it, unless that has been done."""
         right, points = round.puzzle.choices.index(round.puzzle.answer), POINTS[round.puzzle.level]
         of_round, is_right = guesses.c.post == round.id, guesses.c.choice == right
-        here = (scores.c.platform == round.platform) & (scores.c.workspace == round.to.workspace)
+        here = is_in(scores, (round.platform, round.to.workspace))
         players, streak = select(guesses.c.person).where(of_round), scores.c.streak + 1
         won = {
             "points": scores.c.points + points,
@@ -162,8 +162,7 @@ class Guesses:
         ranked = (
             select(scores, func.rank().over(order_by=order).label("rank"))
             .add_columns(func.row_number().over(order_by=(*order, scores.c.person)).label("line"))
-            .filter_by(platform=place[0], workspace=place[1])
-            .where(scores.c.played > 0, _LISTED)
+            .where(is_in(scores, place), scores.c.played > 0, _LISTED)
             .subquery()
         )
         shown = select(ranked).where((ranked.c.line <= most) | (ranked.c.person == person))
@@ -181,7 +180,7 @@ class Guesses:
         query = (
             select(points, played, correct, *scores.c["name", "streak", "best_streak"])
             .select_from(rounds.join(guesses).join(scores, scores.c.person == guesses.c.person))
-            .where(rounds.c.platform == place[0], rounds.c.workspace == place[1], *theirs, _LISTED)
+            .where(is_in(rounds, place), *theirs, _LISTED)
             .where(rounds.c.is_closed, rounds.c.closes >= since, rounds.c.closes < until)
             .group_by(*scores.c)
             .order_by(points.desc(), played, func.min(guesses.c.created))

@@ -7,10 +7,9 @@ from sqlalchemy import ColumnElement, Row, func, select
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from bot.store.duels import IS_COUNTED, picks_in
-from bot.store.palates import Place
-from bot.store.rated import Vote, is_plain
+from bot.store.places import Place
+from bot.store.rated import Vote, is_plain, may_train
 from bot.store.schema import picks, requests, reviews
-from bot.store.workspaces import is_removed
 
 type Duels = tuple[Sequence[Row[Any]], list[Vote]]
 """Rows as `trainable_reviews` gives them, with their `post`, and a vote for each one preferred."""
@@ -23,8 +22,7 @@ async def trainable_duels(
     ignored: Collection[str],
     most: int | None,
 ) -> Duels:
-    allowed = (picks.c.platform != "slack") | (picks.c.workspace == slack_workspace)
-    counted = allowed & IS_COUNTED & picks.c.voter.not_in(ignored) & ~is_removed(picks)
+    counted = may_train(picks, slack_workspace) & IS_COUNTED & picks.c.voter.not_in(ignored)
     return await _latest(database, counted, is_plain(corpus), most)
 
 

@@ -13,11 +13,10 @@ from sqlalchemy import Executable, case, func, null, select, update
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 from bot.store.database import is_sqlite, upsert
+from bot.store.places import Place as Place
+from bot.store.places import columns_of
 from bot.store.schema import palates
 from generation.request.feedback import Palate
-
-type Place = tuple[str, str]
-"""A platform and one of its workspaces."""
 
 
 class Due(NamedTuple):
@@ -56,7 +55,7 @@ async def void(database: AsyncEngine, place: Place, reset: bool = False) -> None
         await mark_due(connection, [place], void=True)
         if reset:
             await connection.execute(
-                update(palates).filter_by(**_key(place)).values(reset=time.time())
+                update(palates).filter_by(**columns_of(place)).values(reset=time.time())
             )
 
 
@@ -84,7 +83,7 @@ async def longest_due(database: AsyncEngine) -> Due | None:
 async def save(database: AsyncEngine, due: Due, palate: Palate | None) -> None:
     """If there have been votes meanwhile, it is due again, behind the others."""
     still_due = case((palates.c.changes != due.changes, time.time()))
-    saving = update(palates).filter_by(**_key(due[:2]), voided=due.voided)
+    saving = update(palates).filter_by(**columns_of(due[:2]), voided=due.voided)
     async with database.begin() as connection:
         await connection.execute(
             saving.values(palate=palate and palate.model_dump(), due=still_due)
@@ -93,16 +92,14 @@ async def save(database: AsyncEngine, due: Due, palate: Palate | None) -> None:
 
 async def postpone(database: AsyncEngine, due: Due) -> None:
     async with database.begin() as connection:
-        await connection.execute(update(palates).filter_by(**_key(due[:2])).values(due=time.time()))
+        await connection.execute(
+            update(palates).filter_by(**columns_of(due[:2])).values(due=time.time())
+        )
 
 
 async def palate_of(database: AsyncEngine, place: Place) -> tuple[Palate | None, bool]:
     """And whether it has yet to learn from the latest votes."""
-    query = select(*palates.c["palate", "due"]).filter_by(**_key(place))
+    query = select(*palates.c["palate", "due"]).filter_by(**columns_of(place))
     async with database.connect() as connection:
         stored, due = (await connection.execute(query)).first() or (None, None)
     return Palate.model_validate(stored) if stored else None, due is not None
-
-
-def _key(place: Place) -> dict[str, str]:
-    return {"platform": place[0], "workspace": place[1]}

@@ -3,10 +3,11 @@
 from collections.abc import AsyncIterator, Collection, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Row, Select, and_, func, select
+from sqlalchemy import ColumnElement, Row, Select, Table, and_, func, select
 from sqlalchemy.ext.asyncio import AsyncEngine
 
-from bot.store.palates import Place
+from bot.store.database import unindexed
+from bot.store.places import Place, is_in
 from bot.store.rounds import IS_REVEALED
 from bot.store.schema import activations, reactions, requests, reviews, standings
 from bot.store.standings import COUNTS_IN_ITS_WORKSPACE, votes_where
@@ -54,8 +55,7 @@ async def trainable_reviews(
     `workspace`, `created`, and when it was last `voted` on."""
     shown = (
         _plain_reviews(corpus)
-        .where((requests.c.platform != "slack") | (requests.c.workspace == slack_workspace))
-        .where(~is_removed(requests))
+        .where(may_train(requests, slack_workspace))
         .order_by(requests.c.id.desc())
     )
     return await _with_votes(database, shown.limit(most), reactions.c.voter.not_in(ignored))
@@ -65,20 +65,26 @@ async def reviews_in(
     database: AsyncEngine, corpus: str, place: Place, since: float, most: int
 ) -> tuple[Sequence[Row[Any]], list[Vote]]:
     """The same, of one workspace, up to the last that has a vote: later ones may yet get theirs."""
-    here = (standings.c.platform == place[0]) & (standings.c.workspace == place[1])
-    latest = select(standings.c.id).where(here).order_by(standings.c.id.desc())
+    latest = select(standings.c.id).where(is_in(standings, place)).order_by(standings.c.id.desc())
     last_voted = latest.where(standings.c.up + standings.c.down > 0).limit(1).correlate(None)
     window = latest.where(standings.c.id <= last_voted.scalar_subquery()).limit(most)
     shown = _plain_reviews(corpus).where(requests.c.id.in_(window), requests.c.created > since)
     return await _with_votes(database, shown, COUNTS_IN_ITS_WORKSPACE)
 
 
+def may_train(table: Table, slack_workspace: str | None) -> ColumnElement[bool]:
+    """Of a row that names its workspace: the bot is still there, and on Slack it is the one whose
+    votes the operator has agreed to."""
+    has_consent = (table.c.platform != "slack") | (table.c.workspace == slack_workspace)
+    return has_consent & ~is_removed(table)
+
+
 def is_plain(corpus: str) -> ColumnElement[bool]:
     """Of a request: a review of this corpus that people saw, and typed no part of."""
     other_corpora = select(activations.c.model).where(activations.c.corpus != corpus)
     return and_(
-        requests.c.state.concat("") == "delivered",  # walks the newest rows, not the index
-        requests.c.typist.concat("").is_(None),
+        unindexed(requests.c.state) == "delivered",
+        unindexed(requests.c.typist).is_(None),
         func.coalesce(requests.c.request["task"].as_string(), "review") == "review",
         requests.c.model.not_in(other_corpora),
     )

@@ -14,6 +14,8 @@ from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 from bot.chat.messages import Address, Destination, Post
 from bot.delivery.jobs import Delivery
+from bot.store.database import unindexed
+from bot.store.places import is_in
 from bot.store.schema import guesses, posts, requests, reviews, rounds
 from generation.request.results import Review
 
@@ -114,7 +116,7 @@ async def open_rounds(
     database: AsyncEngine, platform: str, workspace: str, channel: str
 ) -> list[Round]:
     """The latest first."""
-    here = (rounds.c.platform == platform) & (rounds.c.workspace == workspace)
+    here = is_in(rounds, (platform, workspace))
     async with database.connect() as connection:
         found = await read_rounds(
             connection, here & ~rounds.c.is_closed & (posts.c.channel == channel)
@@ -125,7 +127,7 @@ async def open_rounds(
 async def next_due(
     database: AsyncEngine, platforms: Collection[str], but: Collection[int], most: int
 ) -> list[Round]:
-    waiting = (rounds.c.due >= 0) & rounds.c.platform.concat("").in_(platforms)  # by `due`'s index
+    waiting = (rounds.c.due >= 0) & unindexed(rounds.c.platform).in_(platforms)
     async with database.connect() as connection:
         return await read_rounds(connection, waiting & rounds.c.post.not_in(but), most)
 

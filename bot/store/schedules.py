@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 from sqlalchemy import delete, func, insert, select, update
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
-from bot.store.palates import Place
+from bot.store.places import Place, columns_of
 from bot.store.schema import schedules
 from bot.store.workspaces import is_out_of_reach
 
@@ -41,7 +41,7 @@ _ALL = select(*schedules.c[Schedule._fields])
 
 async def set_schedule(database: AsyncEngine, schedule: Schedule, most: int) -> bool:
     """In place of the channel's other one of its kind. False if the workspace has `most` more."""
-    here = _key(schedule.place)
+    here = columns_of(schedule.place)
     same = (schedules.c.channel == schedule.channel) & (schedules.c.kind == schedule.kind)
     others = select(func.count()).select_from(schedules).filter_by(**here).where(~same)
     row = {name: value for name, value in schedule._asdict().items() if name != "id"}
@@ -54,7 +54,7 @@ async def set_schedule(database: AsyncEngine, schedule: Schedule, most: int) -> 
 
 
 async def schedules_in(database: AsyncEngine, place: Place) -> list[Schedule]:
-    query = _ALL.filter_by(**_key(place)).order_by(schedules.c.id)
+    query = _ALL.filter_by(**columns_of(place)).order_by(schedules.c.id)
     async with database.connect() as connection:
         return [Schedule(*row) for row in await connection.execute(query)]
 
@@ -96,7 +96,3 @@ async def tell_at(database: AsyncEngine, id: int, due: float | None) -> None:
     stopped = update(schedules).filter_by(id=id).where(schedules.c.stopped.is_not(None))
     async with database.begin() as connection:
         await connection.execute(stopped.values(due=due))
-
-
-def _key(place: Place) -> dict[str, str]:
-    return {"platform": place[0], "workspace": place[1]}

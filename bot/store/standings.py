@@ -28,6 +28,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 from bot.store.database import is_sqlite, upsert
 from bot.store.palates import mark_due
+from bot.store.places import Place, is_in
 from bot.store.schema import blocked, blocked_in, reactions, requests, reviews, standings, tallies
 
 _Z = 1.96
@@ -151,7 +152,7 @@ async def favourites(
     query = (
         select(*reviews.c["variety", "text"], *standings.c["up", "down"])
         .join_from(standings, reviews, standings.c.id == reviews.c.id)
-        .where(standings.c.platform == platform, standings.c.workspace == workspace)
+        .where(is_in(standings, (platform, workspace)))
         .where(standings.c.channel == channel, standings.c.rank.is_not(None))
         .order_by(standings.c.rank.desc(), standings.c.id.desc())
         .limit(_FAVOURITES)
@@ -163,11 +164,9 @@ async def favourites(
         return [Favourite(*row) for row in await connection.execute(query)]
 
 
-async def tallies_of(database: AsyncEngine, workspace: tuple[str, str] | None) -> list[Tally]:
-    """For a platform's workspace, or for all. The busiest model and engine come first."""
-    here: ColumnElement[bool] = true()
-    if workspace:
-        here = (tallies.c.platform == workspace[0]) & (tallies.c.workspace == workspace[1])
+async def tallies_of(database: AsyncEngine, place: Place | None) -> list[Tally]:
+    """For a workspace, or for all. The busiest model and engine come first."""
+    here = is_in(tallies, place) if place else true()
     sums = [func.sum(tallies.c[name]) for name in _COUNTS]
     query = select(*tallies.c["model", "engine"], *sums).where(here, tallies.c.reviews > 0)
     async with database.connect() as connection:

@@ -4,7 +4,6 @@ import time
 from collections.abc import Container
 from dataclasses import asdict
 from functools import cache
-from itertools import batched
 from typing import Any
 
 from cachetools import TTLCache
@@ -13,18 +12,17 @@ from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 from bot.chat.messages import Direction, Post, Reaction, Thumb, Thumbs
 from bot.store.batching import Batched, persistently
+from bot.store.blocking import recount_voters
 from bot.store.database import is_sqlite, upsert
 from bot.store.failures import logged
-from bot.store.games import unlearn_picks
 from bot.store.people import Pseudonyms
 from bot.store.posts import Posted
-from bot.store.schema import blocked, forgotten, picks, posts, reactions, requests
+from bot.store.schema import blocked, forgotten, posts, reactions, requests
 from bot.store.standings import recount
 
 type Row = dict[str, Any]
 
 _BUTTON = "button"  # both buttons are one emoji, so that a new vote replaces the last
-_AT_A_TIME = 500
 _POST = ("platform", "channel", "message")
 
 
@@ -149,7 +147,4 @@ async def set_blocked(database: AsyncEngine, people: set[str]) -> None:
         await connection.execute(delete(blocked))
         if people:
             await connection.execute(insert(blocked), [{"person": person} for person in people])
-        await unlearn_picks(connection, picks.c.voter.in_(changed))
-        theirs = select(reactions.c.request).where(reactions.c.voter.in_(changed)).distinct()
-        for some in batched(list(await connection.scalars(theirs)), _AT_A_TIME, strict=False):
-            await recount(connection, some)
+        await recount_voters(connection, changed)

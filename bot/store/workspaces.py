@@ -18,13 +18,10 @@ from sqlalchemy import (
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 from bot.store.database import is_sqlite, upsert
-from bot.store.palates import Place
+from bot.store.places import WORKSPACE_TABLES, Place
 from bot.store.schema import (
     blocked_in,
-    dials,
     facts,
-    notes,
-    palates,
     posts,
     requests,
     schedules,
@@ -153,12 +150,13 @@ async def has_asked_before(database: AsyncEngine, platform: str, id: str, time: 
 async def post_counts(database: AsyncEngine) -> dict[tuple[str, str], int]:
     """By platform and id, for every workspace that anything is stored about."""
     rows = union_all(
-        select(posts.c.platform, posts.c.workspace, literal(1).label("posts")),
-        select(workspaces.c.platform, workspaces.c.id, literal(0)),
         *(
-            select(*table.c["platform", "workspace"], literal(0))
-            for table in (dials, notes, palates, schedules)
+            select(
+                *table.c["platform", "workspace"], literal(int(table is posts)).label("posts")
+            ).where(table.c.workspace.is_not(None))
+            for table in WORKSPACE_TABLES
         ),
+        select(workspaces.c.platform, workspaces.c.id, literal(0)),
     ).subquery()
     which = rows.c["platform", "workspace"]
     query = select(*which, func.sum(rows.c.posts).label("posts")).group_by(*which).order_by(*which)
