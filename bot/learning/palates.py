@@ -5,31 +5,27 @@ request only on the way to the worker, so no stored request holds one.
 """
 
 import asyncio
-import logging
 import random
 
-from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from bot.config import Settings
 from bot.delivery.jobs import Job
 from bot.learning.feedback import gather_in
 from bot.store import palates as stored
-from bot.store.failures import explain
+from bot.store.failures import log_failure
 from bot.store.models import active_models, corpus_of
-from bot.store.palates import Due, Place
+from bot.store.palates import Due
+from bot.store.places import Place
 from bot.worker.client import WorkerClient
 from bot.workspaces.directory import Workspaces
 from bot.workspaces.slack_consent import SlackConsent
 from generation.artifacts.taste import Taste
 from generation.engines.registry import engine_for
-from generation.errors import SommelierError
 from generation.request.feedback import Feedback, Palate
 from generation.request.results import Result
 from generation.request.tasks import Request, ReviewRequest
 from generation.wine.corpus import DEFAULT_CORPUS
-
-log = logging.getLogger(__name__)
 
 LEANED = "palate"
 """The key in a review's `options` that says that it leaned toward a palate."""
@@ -38,6 +34,7 @@ FREE_SHARE = 0.1
 _FIRMER_FOR_MARKOV = 3  # it has only its choice of drafts, where a retrain reweights its counts too
 _LIKED_NEEDED = 8
 _VOTERS_NEEDED = 2
+_UNKNOWN = object()
 _SECONDS_BETWEEN_LOOKS, _SECONDS_BETWEEN_FITS, _SECONDS_AFTER_A_FAILURE = 1.0, 0.2, 5.0
 
 
@@ -45,6 +42,7 @@ class Palates:
     def __init__(self, settings: Settings, database: AsyncEngine, worker: WorkerClient) -> None:
         self._database, self._worker = database, worker
         self._workspaces, self._slack = Workspaces(database), SlackConsent(settings, database)
+        self._last_allowed: object = _UNKNOWN
 
     async def write(self, job: Job, place: Place) -> Result:
         may_lean = job.votable and _may_lean(job.request)  # a game's notes take no thumbs
@@ -68,24 +66,22 @@ class Palates:
         return place[0] != "slack" or place[1] == await self._slack.usable_workspace()
 
     async def keep_up(self) -> None:
-        is_checked = False
         while True:
             try:
-                if not is_checked:  # the settings may have changed since the last run
-                    allowed = await self._slack.usable_workspace()
-                    await stored.recheck(self._database, "slack", allowed)
-                    is_checked = True
+                await self.follow_consent()
                 pause = _SECONDS_BETWEEN_FITS if await self.fit_next() else _SECONDS_BETWEEN_LOOKS
-            except SQLAlchemyError as error:
-                log.error("%s", explain(error, self._database.url))
-                pause = _SECONDS_AFTER_A_FAILURE
-            except SommelierError as error:
-                log.warning("A palate has to wait. %s", error)
-                pause = _SECONDS_AFTER_A_FAILURE
-            except Exception:
-                log.exception("A palate has to wait.")
+            except Exception as error:
+                log_failure("A palate has to wait.", error, self._database.url)
                 pause = _SECONDS_AFTER_A_FAILURE
             await asyncio.sleep(pause)
+
+    async def follow_consent(self) -> None:
+        """The settings may have changed since the last run. And after a reinstall, Slack's own
+        workspace is known only once the bot has connected."""
+        allowed = await self._slack.usable_workspace()
+        if self._last_allowed != allowed:
+            await stored.recheck(self._database, "slack", allowed)
+            self._last_allowed = allowed
 
     async def fit_next(self) -> bool:
         """The one that has been due longest. False if none is."""

@@ -166,6 +166,21 @@ async def test_slack_needs_the_operators_yes(room):
     restarted.cancel()
 
 
+async def test_a_reinstall_on_slack_brings_the_palate_back_without_a_new_vote(room):
+    bot, place = room.bot, ("slack", "T1")
+    await set_fact(bot.database, "slack home", "T1")
+    await bot.retraining.slack.answer(True)
+    await store_rated(room.home, REVIEWS, liking("cherry"), *place)
+    assert await learned(room, place) == {"cherry"}
+    await bot.workspaces.uninstalled(*place)
+    await bot.palates.follow_consent()  # as at the next start, before Slack has answered
+    assert await learned(room, place) == set()
+    await set_fact(bot.database, "slack home", "T1")
+    await bot.workspaces.installed("slack", "a new token", ["T1"])
+    await bot.palates.follow_consent()
+    assert await learned(room, place) == {"cherry"}
+
+
 async def test_the_fitting_process_is_replaced_after_a_failure(room, models):
     await store_rated(room.home, REVIEWS, liking("cherry"), *HERE)
     reviews = (await gather_in(room.bot.database, HERE, 0)).reviews
