@@ -2,7 +2,7 @@
 
 from itertools import batched
 
-from sqlalchemy import ColumnElement, Table, delete, exists, insert, select
+from sqlalchemy import ColumnElement, Table, delete, exists, insert, select, true
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 from bot.store.games import unlearn_picks
@@ -37,10 +37,12 @@ async def recount_voters(
     connection: AsyncConnection, people: set[str], place: Place | None = None
 ) -> None:
     """For those who have just been blocked or unblocked, in one workspace or in all."""
-    picked, thumbed = picks.c.voter.in_(people), reactions.c.voter.in_(people)
-    if place:
-        picked, thumbed = picked & is_in(picks, place), thumbed & is_in(requests, place)
-    await unlearn_picks(connection, picked)
-    theirs = select(requests.c.id).join(reactions).where(thumbed).distinct()
+
+    def is_there(table: Table) -> ColumnElement[bool]:
+        return is_in(table, place) if place else true()
+
+    await unlearn_picks(connection, picks.c.voter.in_(people) & is_there(picks))
+    voted = select(requests.c.id).join(reactions).where(is_there(requests)).distinct()
+    theirs = voted.where(reactions.c.voter.in_(people))
     for some in batched(list(await connection.scalars(theirs)), _AT_A_TIME, strict=False):
         await recount(connection, some)
