@@ -1,7 +1,7 @@
 """What passes between a chat adapter and the rest of the bot, in no platform's terms."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, Protocol, Self, TypedDict
 
 from generation.artifacts.catalogue import Sentiment
@@ -66,6 +66,8 @@ class Command:
     pressed: Pressed | None = None
     answers: Mapping[str, str] | None = None
     """From a submitted form, by field name. A field that was left empty gives ""."""
+    options: Mapping[str, str] = field(default_factory=dict)
+    """From a platform that has a box for each part of the content: those that were filled in."""
 
     @property
     def is_from_private_message(self) -> bool:
@@ -137,7 +139,7 @@ class Reply:
     def without_form(self) -> Self:
         """For where the form cannot open: the text that it held follows the body."""
         fields = self.form.fields if self.form else ()
-        held = [f"{field.label}: {field.value}" for field in fields if field.value]
+        held = [f"{each.label}: {each.value}" for each in fields if each.value]
         body = "\n\n".join(filter(None, [self.body, "\n".join(held)]))
         return replace(self, body=body, form=None)
 

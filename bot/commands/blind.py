@@ -1,68 +1,25 @@
 """`blind` and `leaderboard`, and the buttons of a round."""
 
-import re
-from typing import NamedTuple
-
 from bot.chat.messages import Button, Reply
 from bot.commands.spec import Argument, ButtonSpec, Call, CommandSpec, Enqueue, Option, Topic
 from bot.games import round_post
-from bot.games.puzzles import draw_puzzle, job_for
+from bot.games.wishes import read_wish
 from bot.store.guesses import Guess, Guessed
-from bot.store.rounds import Level, Round, cut_short, open_rounds
-from generation.engines.registry import review_engines
+from bot.store.rounds import Round, cut_short, open_rounds
 from generation.errors import SommelierError
-from generation.request.tasks import DEFAULT_ENGINE
-from generation.text.words import clip, fold
 
-_SECONDS, _FEWEST_SECONDS, _MOST_SECONDS = 180, 5, 25 * 60  # Slack's reply address lasts 30 minutes
-_DURATION = re.compile(
-    r"(?<![\w.-])(\d{1,6}(?:\.\d+)?) ?(s|secs?|seconds?|m|mins?|minutes?|h|hours?)\b", re.IGNORECASE
-)
-_UNITS = {"s": 1, "m": 60, "h": 3600}
-_FILLER = {"a", "for", "game", "level", "mode", "please", "round", "taste", "tasting", "wine"}
+_SECONDS, _MOST_SECONDS = 180, 25 * 60  # Slack's reply address lasts 30 minutes
 _MOST_RANKED = 10
-_ALONE = "console"
-
-
-class _Wish(NamedTuple):
-    level: Level
-    family: str | None
-    engine: str | None
-    seconds: float
-
-
-def _read(typed: str) -> _Wish:
-    times = [float(count) * _UNITS[unit[0].lower()] for count, unit in _DURATION.findall(typed)]
-    if times and not _FEWEST_SECONDS <= sum(times) <= _MOST_SECONDS:
-        shortest, longest = map(round_post.duration, (_FEWEST_SECONDS, _MOST_SECONDS))
-        raise SommelierError(f"A round lasts from {shortest} to {longest}.")
-    said = set(fold(_DURATION.sub(" ", typed)).split()) - _FILLER
-    kinds = {"easy", "hard"}, {"red", "white"}, {engine.name for engine in review_engines()}
-    if unknown := said.difference(*kinds):
-        raise SommelierError(
-            f"I choose the wine, so I can't use “{clip(' '.join(sorted(unknown)), 60)}”. A round "
-            "can be easy or hard, red or white, and have a length: blind hard red 5 minutes"
-        )
-    for kind in kinds:
-        if len(said & kind) > 1:
-            raise SommelierError(f"Choose one of {' and '.join(sorted(said & kind))}.")
-    level, family, engine = (next(iter(said & kind), None) for kind in kinds)
-    return _Wish(
-        "hard" if level == "hard" else "easy",
-        family,
-        engine,
-        sum(times) or _SECONDS,
-    )
+_ENDS_A_ROUND = r"(?:blind (?:reveal|answer|end|stop)|reveal)(?: it| the (?:answer|wine))?(?: now)?"
+_CONSOLE = "console"  # where there is one player, so a guess ends the round
 
 
 async def _blind(call: Call) -> Enqueue:
-    wish = _read(call.argument)
-    puzzle = draw_puzzle(wish.level, wish.seconds, wish.family)
-    engine = (
-        wish.engine or (await call.bot.workspaces.settings(call.place)).engine or DEFAULT_ENGINE
-    )
-    job = job_for(puzzle, await call.bot.parsers.default_model(), engine)
-    return Enqueue(round_post.LAYOUT, [[job]], content=puzzle.model_dump())
+    wish = read_wish(call.argument, _SECONDS, _MOST_SECONDS)
+    settings = await call.bot.workspaces.settings(call.place)
+    model = await call.bot.parsers.default_model()
+    job, content = round_post.new_round(wish, model, settings.engine)
+    return Enqueue(round_post.LAYOUT, [[job]], content=content)
 
 
 async def _pressed(call: Call) -> Guessed:
@@ -77,7 +34,7 @@ async def _guess(call: Call) -> Reply | None:
     round, choice, is_new = await _pressed(call)
     if not (round.is_open or is_new) or choice is None:
         return await _too_late(call, round)
-    if call.command.platform == _ALONE:
+    if call.command.platform == _CONSOLE:
         return await _end(call, round)
     call.bot.rounds.sleeper.wake()
     said = round.puzzle.choices[choice]
@@ -117,7 +74,7 @@ async def _reveal(call: Call, rounds: list[Round]) -> Reply | None:
 
 async def _end(call: Call, round: Round) -> Reply | None:
     await cut_short(call.bot.database, round.id)
-    if call.command.platform == _ALONE:  # the next line of a script must wait for the answer
+    if call.command.platform == _CONSOLE:  # the next line of a script must wait for the answer
         await call.bot.rounds.settled()
         return None
     call.bot.rounds.sleeper.wake()
@@ -137,11 +94,12 @@ COMMANDS = [
         summary="guess the grape from its note",
         topic=Topic.GAMES,
         examples=["", "hard red 5 minutes", "reveal   (end your round now)"],
+        phrasings=[r"(?:let['’]?s )?(?:play|start|another|new)(?: an?)? (.*\bblind\b.*)"],
         argument=Argument("level", "easy or hard"),
         options=[
             Option("level", "Easy unless you say", ["easy", "hard"]),
             Option("colour", "Either unless you say", ["red", "white"]),
-            Option("minutes", "How long it stays open", typed_as="{} minutes"),
+            Option("minutes", "How long it stays open"),
         ],
         buttons=[
             ButtonSpec(round_post.AGAIN, _blind, refuse_if_slow=True),
@@ -150,13 +108,14 @@ COMMANDS = [
         ],
         layouts=[round_post.LAYOUT],
     ),
-    CommandSpec("reveal", _reveal_typed, aliases=["blind reveal", "blind end", "blind stop"]),
+    CommandSpec("reveal", _reveal_typed, phrasings=[_ENDS_A_ROUND]),
     CommandSpec(
         "leaderboard",
         _leaderboard,
         summary="the best blind tasters here",
         topic=Topic.GAMES,
-        aliases=["scores", "blind scores", "blind leaderboard", "blind top"],
+        aliases=["scores", "blind score", "blind scores", "blind top"],
+        phrasings=["(?:blind |show (?:me )?(?:the )?)?leader ?boards?"],
         options=[],
         buttons=[ButtonSpec(round_post.SCORES, _leaderboard)],
     ),

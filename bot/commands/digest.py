@@ -3,7 +3,7 @@
 from bot.chat.messages import Reply
 from bot.commands.services import Services
 from bot.delivery.jobs import Delivery, Layout
-from bot.games.round_post import counted
+from bot.games.wording import counted
 from bot.store.guesses import Taster
 from bot.store.palates import Place, palate_of
 from bot.store.schedules import Schedule

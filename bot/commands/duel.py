@@ -7,7 +7,7 @@ from bot.commands.review_post import REMOVE, byline
 from bot.commands.spec import Argument, ButtonSpec, Call, CommandSpec, Enqueue, Option, Topic
 from bot.delivery.jobs import Delivery, Job, Layout
 from bot.games.duels import drawn_rival, jobs_for, named_writer, settled, take_rivals
-from bot.games.round_post import counted
+from bot.games.wording import counted
 from bot.store import duels
 from bot.store.duels import Pick, Side, Writer
 from bot.store.models import ActiveModel, corpus_of
@@ -30,8 +30,9 @@ async def _duel(call: Call) -> Enqueue:
     if names:
         writers = [named_writer(name, usual, [job.model, *versions]) for name in names]
     else:
-        is_free = not names_engine(text, request, parser)
-        writers = [usual, drawn_rival(usual, next(iter(versions), None), is_free)]
+        # Only GPT-2 writes a faithful note.
+        may_change_engine = not (request.only or names_engine(text, request, parser))
+        writers = [usual, drawn_rival(usual, next(iter(versions), None), may_change_engine)]
     content = {"points": getattr(job.request, "points", None)}
     return Enqueue(LAYOUT, [jobs_for(request, writers)], content=content)
 
@@ -79,7 +80,8 @@ def _finished(post: Delivery, vote_buttons: bool) -> Reply:
         *caveats(post.jobs[0].request),
         "Models wrote both. Vote for the better one, once, and you will see which.",
     ]
-    if any(note.set_aside or note.notice for note in notes):  # whose, or what, would name a writer
+    if any(note.set_aside or note.notice for note in notes):
+        # Saying whose note it was, or what it left out, would give its writer away.
         footer.append("Part of the request was set aside, and you will see that too.")
     votes = [
         (label, Button(_VOTE.name, job.handle))

@@ -88,6 +88,7 @@ COMMANDS = [
         _help,
         summary="what I can do",
         aliases=["what can you do"],
+        phrasings=["(blind|duel|notes?) help"],
         argument=Argument("topic", "A topic or a command"),
     ),
     CommandSpec("tasters", _tasters, aliases=["help tasters", "help taster"]),

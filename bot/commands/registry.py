@@ -51,6 +51,11 @@ class Registry:
         self.layouts = _unique((layout.name, layout) for c in commands for layout in c.layouts)
         self._by_name = _unique((fold(n), c) for c in commands for n in (c.name, *c.aliases))
         self.default = self._by_name[""]
+        self._phrasings = [
+            (re.compile(rf"(?:{phrasing})[.!?]*", re.IGNORECASE | re.DOTALL), command)
+            for command in commands
+            for phrasing in command.phrasings
+        ]
         longest_first = sorted(filter(None, self._by_name), key=len, reverse=True)
         self._openings = [
             (_opening(name), self._by_name[name])
@@ -67,6 +72,9 @@ class Registry:
         alone = self._by_name.get(fold(content[:_LONGEST_NAME]))
         if alone and not alone.argument:
             return alone, ""
+        for phrasing, command in self._phrasings:
+            if found := phrasing.fullmatch(content.strip()):
+                return command, "".join(found.groups(""))
         for opening, command in self._openings:
             if found := opening.match(content):
                 return command, content[found.end() :].strip()

@@ -1,25 +1,20 @@
 """What each kind of schedule posts."""
 
-import re
 from dataclasses import replace
 
 from bot.commands import digest, review_post
 from bot.commands.pour import job_for
 from bot.commands.services import Services
 from bot.delivery.jobs import Layout, Unasked
-from bot.games.round_post import unasked_round
+from bot.games import round_post
+from bot.games.wishes import RoundWish, read_wish
 from bot.schedules.scheduler import CannotPost, Prepared
-from bot.store.rounds import Level
 from bot.store.schedules import Schedule
 from bot.workspaces.rules import allows
 from generation.errors import SommelierError
-from generation.request.tasks import DEFAULT_ENGINE
-from generation.text.words import clip, fold
 from generation.wine.corpus import DEFAULT_CORPUS
 
-_SECONDS_OPEN, _MOST_HOURS = 3 * 3600, 12
-_LENGTH = re.compile(r"(?<![\w.-])([0-9]{1,4}) ?(hours?|min(?:ute)?s?)\b")
-_FILLER = {"a", "an", "blind", "day", "for", "of", "open", "round", "tasting", "the"}
+_SECONDS_OPEN, _MOST_SECONDS_OPEN = 3 * 3600, 12 * 3600
 _OF_THE_DAY = Layout(
     "note of the day",
     review_post.LAYOUT.pending,
@@ -28,20 +23,8 @@ _OF_THE_DAY = Layout(
 LAYOUTS = [_OF_THE_DAY, digest.LAYOUT]
 
 
-def read_round(typed: str) -> tuple[Level, int]:
-    """Its level, and how many seconds it stays open."""
-    text = typed.lower()
-    lengths = [int(n) * (3600 if unit[0] == "h" else 60) for n, unit in _LENGTH.findall(text)]
-    said, seconds = (
-        set(fold(_LENGTH.sub("", text)).split()) - _FILLER,
-        sum(lengths) or _SECONDS_OPEN,
-    )
-    if said not in (set(), {"easy"}, {"hard"}) or 0 in lengths or seconds > _MOST_HOURS * 3600:
-        raise SommelierError(
-            f"I can't use “{clip(typed, 60)}”. A round of the day is easy or hard, and open for up "
-            f"to {_MOST_HOURS} hours, as in: daily blind hard 9am Europe/Paris for 2 hours"
-        )
-    return "hard" if "hard" in said else "easy", seconds
+def read_round(typed: str) -> RoundWish:
+    return read_wish(typed, _SECONDS_OPEN, _MOST_SECONDS_OPEN)
 
 
 async def prepare(bot: Services, schedule: Schedule, due: float) -> Prepared:
@@ -56,9 +39,9 @@ async def prepare(bot: Services, schedule: Schedule, due: float) -> Prepared:
         return Prepared(Unasked(*to, digest.LAYOUT, content={"text": text}), palate)
     models = await bot.parsers.active_models()  # first, so that a worker's absence stops nothing
     if schedule.kind == "blind":
-        engine = settings.engine or DEFAULT_ENGINE
-        level, seconds = read_round(schedule.wish)
-        return Prepared(unasked_round(*to, models[DEFAULT_CORPUS], level, seconds, engine))
+        wish = read_round(schedule.wish)
+        job, content = round_post.new_round(wish, models[DEFAULT_CORPUS], settings.engine)
+        return Prepared(Unasked(*to, round_post.LAYOUT, [job], content))
     try:
         return Prepared(Unasked(*to, _OF_THE_DAY, [await job_for(bot, schedule.wish, place=place)]))
     except SommelierError:

@@ -10,7 +10,6 @@ from bot.commands.digest import palate_in_words
 from bot.commands.pour import job_for
 from bot.commands.scheduled_posts import LAYOUTS, read_round
 from bot.commands.spec import Argument, Call, CommandSpec, Option, Permission
-from bot.games.round_post import counted
 from bot.schedules.parsing import When, read_when
 from bot.schedules.timetable import DAYS, EVERY_DAY, Timetable
 from bot.schedules.wording import NAMES, described, standing
@@ -19,7 +18,7 @@ from bot.store.schedules import Kind, Schedule, delete_schedules, schedules_in, 
 from bot.workspaces.rules import allows
 from generation.errors import SommelierError
 from generation.request.tasks import NoteRequest
-from generation.text.words import clip, fold, joined
+from generation.text.words import clip, fold, joined, tidy
 
 _MOST_SCHEDULES, _MOST_LISTED = 100, 12
 _DAILY: Sequence[Kind] = ("note", "blind")
@@ -29,10 +28,11 @@ _USAGE = (
     "weekly friday 4pm · daily off · weekly off"
 )
 _OFF = re.compile(
-    r"(?:(?P<before>note|blind|digest) )?(?:off|stop|cancel|remove)"
-    r"(?: (?P<kind>note|blind|digest))?(?: (?P<where>\S+))?"
+    r"(?:(?P<before>note|blind|digest) )?(?:off|stop|cancel|remove|delete|disable|end)"
+    r"(?: (?P<kind>note|blind|digest)(?: hard)?)?(?: (?P<where>\S+))?"
 )
-_KIND = re.compile(r"^(?:an? )?(?:note(?: of the day)?|digest)\b[\s,:]*", re.IGNORECASE)
+_A_NOTE = re.compile(r"^(?:an? )?note(?: of the day)?\b[\s,:]*", re.IGNORECASE)
+_A_DIGEST = re.compile(r"^(?:an? )?(?:digest|summary|recap)\b[\s,:]*", re.IGNORECASE)
 _ANOTHER_CHANNEL = re.compile(r"(?<!\S)<?#")
 
 
@@ -45,16 +45,23 @@ async def _run(kinds: Sequence[Kind], call: Call) -> Reply:
         return await _end(call, [k for k in kinds if named in (k, None)], off["where"])
     if _ANOTHER_CHANNEL.search(call.argument):
         raise SommelierError("Say that in the channel where it should go, without naming one.")
-    when = read_when(call.argument)
+    when = _read_when(call)
     if when.at is None:
         raise SommelierError(f"At what time? For example: {_USAGE}")
     kind, wish = _read_digest(when) if kinds is _WEEKLY else await _read_daily(call, when)
     return await _set(call, when, kind, wish)
 
 
+def _read_when(call: Call) -> When:
+    """A wine that has a box of its own is never searched for a zone, since Madeira is both."""
+    wine = call.command.options.get("wine", "").strip()
+    when = read_when(call.argument.removesuffix(wine))
+    return when._replace(rest=", ".join(filter(None, [when.rest, tidy(wine)])))
+
+
 def _read_digest(when: When) -> tuple[Kind, str]:
-    if rest := _KIND.sub("", when.rest) if "digest" in when.rest.lower() else when.rest:
-        raise _not_understood(rest)
+    if rest := _A_DIGEST.sub("", when.rest):
+        raise _not_understood(rest, "A weekly note or round is a daily one that names its day.")
     if len(when.days or ()) != 1:
         raise SommelierError("Name one day of the week, as in: weekly friday 4pm Paris")
     return "digest", ""
@@ -62,12 +69,10 @@ def _read_digest(when: When) -> tuple[Kind, str]:
 
 async def _read_daily(call: Call, when: When) -> tuple[Kind, str]:
     if "blind" in fold(when.rest).split():
-        level, seconds = read_round(when.rest)
-        length = (seconds // 60, "minute") if seconds % 3600 else (seconds // 3600, "hour")
-        return "blind", f"{level}, {counted(*length)}"
+        return "blind", str(read_round(when.rest))
     if "digest" in when.rest.lower():
         raise SommelierError("A digest is weekly, as in: weekly friday 4pm Paris")
-    wish = _KIND.sub("", when.rest)
+    wish = _A_NOTE.sub("", when.rest)
     try:
         request = (await job_for(call.bot, wish)).request
     except SommelierError as error:
@@ -154,6 +159,7 @@ COMMANDS = [
         _ADMIN,
         summary="a note or a blind round of the day",
         examples=["9am Paris", "blind weekdays 17:30 new york", "off"],
+        phrasings=["schedules?", "(?:turn )?(off|stop|cancel) (?:the )?daily"],
         argument=_WHEN,
         options=[
             _TIME,
@@ -170,6 +176,7 @@ COMMANDS = [
         _ADMIN,
         summary="a digest of the week",
         examples=["friday 4pm Paris"],
+        phrasings=["(?:turn )?(off|stop|cancel) (?:the )?(?:weekly|digest)"],
         argument=_WHEN,
         options=[Option("day", "Of the week", choices=DAYS), _TIME, _ZONE],
     ),

@@ -10,7 +10,16 @@ from bot.chat.messages import Button, Field, Form, Reply
 from bot.commands import settings_records
 from bot.commands.limits import per_minute
 from bot.commands.presentation import engine_title
-from bot.commands.spec import Argument, ButtonSpec, Call, CommandSpec, Option, Permission, typed
+from bot.commands.spec import (
+    Argument,
+    ButtonSpec,
+    Call,
+    CommandSpec,
+    Handler,
+    Option,
+    Permission,
+    typed,
+)
 from bot.workspaces import rules
 from bot.workspaces.blocking import sync_blocked
 from bot.workspaces.rules import Listed
@@ -21,6 +30,7 @@ from generation.request.tasks import DEFAULT_ENGINE
 from generation.text.words import clip, joined
 
 _IDS_SHOWN = 25
+_SHOWING = ("", "show", "list", "help", "channels", "admins", "blocked")
 _ACTIONS = ("change", "export", "log")
 _LISTS: dict[Listed, str] = {
     "channels": "Channels",
@@ -115,7 +125,7 @@ async def _set_limit(call: Call) -> Reply:
 
 
 async def _show_or_refuse(call: Call) -> Reply:
-    if call.argument.lower() not in ("", "show", "list", "help", "channels", "admins", "blocked"):
+    if call.argument.lower().removesuffix(" list") not in _SHOWING:
         raise SommelierError(f"I don't know “{clip(call.argument, 40)}”. {_USAGE}")
     return await _show(call)
 
@@ -177,9 +187,14 @@ _SUBMIT = ButtonSpec("settings-submit", _submit, _ADMIN)
 _IDS = Argument("ids", "Mentions or ids")
 
 
-def _list_command(words: str, alias: str, name: Listed, is_adding: bool) -> CommandSpec:
-    run, aliases = partial(_edit_list, name, is_adding), [f"settings {alias}"]
-    return CommandSpec(f"settings {words}", run, _ADMIN, aliases=aliases, argument=_IDS)
+def _subcommand(names: str, run: Handler, argument: Argument | None = None) -> CommandSpec:
+    """Its own name comes first, and then its aliases, with commas between."""
+    name, *aliases = (f"settings {words}" for words in names.split(", "))
+    return CommandSpec(name, run, _ADMIN, aliases=aliases, argument=argument)
+
+
+def _list_command(names: str, listed: Listed, is_adding: bool) -> CommandSpec:
+    return _subcommand(names, partial(_edit_list, listed, is_adding), _IDS)
 
 
 COMMANDS = [
@@ -188,19 +203,20 @@ COMMANDS = [
         _show_or_refuse,
         _ADMIN,
         summary="channels, people, engine and limit here",
+        phrasings=["setting|config"],
         argument=Argument("action", "What to do"),
         options=[Option("action", "What to do", choices=_ACTIONS)],
         buttons=[_SUBMIT],
     ),
-    CommandSpec("settings change", _open_form, _ADMIN, aliases=["settings edit"]),
-    CommandSpec("settings channels all", _open_all_channels, _ADMIN),
-    _list_command("channels add", "channel add", "channels", True),
-    _list_command("channels remove", "channel remove", "channels", False),
-    _list_command("block", "blocked add", "blocked_users", True),
-    _list_command("unblock", "blocked remove", "blocked_users", False),
-    _list_command("admins add", "admin add", "admins", True),
-    _list_command("admins remove", "admin remove", "admins", False),
-    CommandSpec("settings engine", _set_engine, _ADMIN, argument=Argument("name", "An engine")),
-    CommandSpec("settings limit", _set_limit, _ADMIN, argument=Argument("number", "A minute")),
+    _subcommand("change, edit", _open_form),
+    _subcommand("channels all, channels clear, channels reset", _open_all_channels),
+    _list_command("channels add, channel add, add channel", "channels", True),
+    _list_command("channels remove, channel remove, remove channel", "channels", False),
+    _list_command("block, blocked add", "blocked_users", True),
+    _list_command("unblock, blocked remove", "blocked_users", False),
+    _list_command("admins add, admin add, add admin", "admins", True),
+    _list_command("admins remove, admin remove, remove admin", "admins", False),
+    _subcommand("engine, default engine, set engine", _set_engine, Argument("name", "An engine")),
+    _subcommand("limit, rate limit, set limit", _set_limit, Argument("number", "A minute")),
     *settings_records.COMMANDS,
 ]

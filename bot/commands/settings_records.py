@@ -67,6 +67,8 @@ async def _export(call: Call) -> Reply:
 _ADMIN = Permission.WORKSPACE_ADMIN
 
 COMMANDS = [
-    CommandSpec("settings log", _log, _ADMIN, argument=Argument("page", "From 1")),
-    CommandSpec("settings export", _export, _ADMIN),
+    CommandSpec(
+        "settings log", _log, _ADMIN, aliases=["settings logs"], argument=Argument("page", "From 1")
+    ),
+    CommandSpec("settings export", _export, _ADMIN, aliases=["settings export csv"]),
 ]

@@ -115,7 +115,7 @@ class Option(NamedTuple):
     choices: Sequence[str] = ()
     is_required: bool = False
     typed_as: str = "{}"
-    """How it is written in the argument, which is all that the handler sees."""
+    """How it is written in the argument. `Command.options` has it as it was given."""
 
 
 @dataclass(frozen=True)
@@ -148,6 +148,8 @@ class CommandSpec(_Action):
     topic: Topic = Topic.TASTES
     """Its page of help. Whatever needs an admin is on theirs."""
     aliases: Sequence[str] = ()
+    phrasings: Sequence[str] = ()
+    """Patterns for other whole texts that call it, in any case. A group is the argument."""
     argument: Argument | None = None
     """Without one, the name must stand alone."""
     options: Sequence[Option] | None = None

@@ -16,7 +16,7 @@ from generation.text.words import joined
 _LONGEST_OPENING = 500  # both notes must fit in one Slack section
 _SHARE_OF_VERSIONS = 2 / 3
 _VERSUS = re.compile(
-    r'(?<!\S)([\w-]+) (?:vs\.?|versus) ([\w-]+)(?=,|\s|$)(?!.*["”])', re.IGNORECASE
+    r'(?<!\S)([\w-]+) (?:vs?\.?|versus) ([\w-]+)(?=,|\s|$)(?!.*["”])', re.IGNORECASE
 )
 
 

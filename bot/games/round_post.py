@@ -1,13 +1,16 @@
 """How a blind round looks: while it is open, once it is revealed, and on the leaderboard."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from bot.chat.messages import Address, Button, Reply
-from bot.delivery.jobs import Delivery, Layout, Unasked
+from bot.delivery.jobs import Delivery, Job, Layout
 from bot.games.puzzles import as_shown, draw_puzzle, job_for, write_fair_note
+from bot.games.wishes import RoundWish
+from bot.games.wording import counted, duration
 from bot.store import rounds
 from bot.store.guesses import POINTS, Outcome, Taster
-from bot.store.rounds import Level, Puzzle, Round
+from bot.store.rounds import Puzzle, Round
 from generation.engines.registry import ENGINES
 from generation.request.results import Review
 from generation.request.tasks import DEFAULT_ENGINE
@@ -21,24 +24,15 @@ _MOST_GIVEAWAYS, _MOST_NAMED, _LONGEST_NAME = 4, 15, 40
 _INVENTED = "A model wrote this note, and nobody tasted the wine."
 
 
-def unasked_round(
-    platform: str,
-    workspace: str,
-    channel: str,
-    key: str,
-    model: str,
-    level: Level,
-    seconds: float,
-    engine: str = DEFAULT_ENGINE,
-) -> Unasked:
-    """A round for `queue_unasked`. The workspace's admins may reveal it early."""
-    puzzle = draw_puzzle(level, seconds)
-    jobs = [job_for(puzzle, model, engine)]
-    return Unasked(platform, workspace, channel, key, LAYOUT, jobs, puzzle.model_dump())
+def new_round(wish: RoundWish, model: str, usual_engine: str | None) -> tuple[Job, dict[str, Any]]:
+    """The job that writes its note, and the content for `LAYOUT`."""
+    puzzle = draw_puzzle(wish.level, wish.seconds, wish.family)
+    job = job_for(puzzle, model, wish.engine or usual_engine or DEFAULT_ENGINE)
+    return job, puzzle.model_dump()
 
 
 def question(puzzle: Puzzle, note: Review, address: Address, guesses: int = 0) -> Reply:
-    """It has no family, which would colour it."""
+    """The reply names no family, since its colour would be a clue."""
     so_far = f"{counted(guesses, 'guess', 'guesses')} so far. " if guesses else ""
     early = ", or when the asker says “blind reveal”" if "asker" in address else ""
     return Reply(
@@ -64,11 +58,11 @@ def answer(round: Round, outcome: Outcome) -> Reply:
         _who_was_right(outcome),
         *([f"Guesses: {' · '.join(votes)}"] if outcome.votes else []),
     ]
-    writer = ENGINES[note.engine].title
+    credit = f"Written by {ENGINES[note.engine].title} · {note.model}"
     return Reply(
         "\n".join([note.text, "", *lines]),
         title=" from ".join([f"It was {puzzle.answer}", *origin]),
-        footer=" ".join(filter(None, [note.notice, _INVENTED, f"{writer} · {note.model}"])),
+        footer=" ".join(filter(None, [note.notice, _INVENTED, credit])),
         byline=_byline(round.to.address),
         family=note.family,
         buttons=[
@@ -92,17 +86,6 @@ def leaderboard(lines: Sequence[tuple[int, Taster, bool]]) -> Reply:
         f"{POINTS['hard']}. forget-me erases your score.",
         buttons=[(f"{level.title()} round", Button(AGAIN, level)) for level in POINTS],
     )
-
-
-def counted(number: int, one: str, several: str = "") -> str:
-    return f"{number:,} {one if number == 1 else several or f'{one}s'}"
-
-
-def duration(seconds: float) -> str:
-    for unit, length in ("hour", 3600), ("minute", 60):
-        if seconds >= 2 * length or seconds == length:
-            return counted(round(seconds / length), unit)
-    return counted(max(1, round(seconds)), "second")
 
 
 def _who_was_right(outcome: Outcome) -> str:

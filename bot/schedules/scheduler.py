@@ -34,7 +34,7 @@ _HOURS_LATE = {"note": 6, "blind": 6, "digest": 48}
 _SHARE_OF_THE_WORKER = 1 / 3
 _SECONDS_BETWEEN_LOOKS = 1
 _SECONDS_BETWEEN_POSTS = 0.1  # each takes four calls, and Discord allows 50 a second in all
-_REST, _LONGEST_REST = 10, 2
+_REST, _LONGEST_REST = 10, 2  # times as long as the last post took to queue, and in seconds
 _SECONDS_TO_TELL, _SECONDS_BEFORE_TELLING_AGAIN = 10, 300
 
 

@@ -14,36 +14,44 @@ from generation.text.words import fold, joined
 UTC = "UTC"
 
 _OFFSET = re.compile(r"(?:utc|gmt) ?([+-]) ?(\d\d?)(?::?([0-5]\d))?", re.IGNORECASE)
+_SUFFIX = re.compile(r"(?: (?:standard|daylight|summer|local))?(?: time(?: ?zone)?)?$")
 _LARGEST_OFFSET = 14
 _EXAMPLES_SHOWN = 4
 # Whoever says EST means New York's clocks, in summer too. IANA's zone of that name never changes.
 _OTHER_NAMES = {
-    UTC: "utc, gmt, zulu",
+    UTC: "utc, gmt, zulu, greenwich mean",
     "America/New_York": "et, est, edt, eastern, us eastern, nyc, boston, washington dc, dc, miami, "
-    "atlanta, philadelphia",
-    "America/Chicago": "ct, cst, cdt, central, us central, austin, dallas, houston, minneapolis",
+    "atlanta, philadelphia, new york city, ny, east coast",
+    "America/Chicago": "ct, cst, cdt, central, us central, austin, dallas, houston, minneapolis, "
+    "texas",
     "America/Denver": "mt, mst, mdt, mountain, us mountain, salt lake city",
     "America/Los_Angeles": "pt, pst, pdt, pacific, us pacific, la, sf, san francisco, san diego, "
-    "seattle",
+    "seattle, california, west coast",
+    "America/Anchorage": "akst, akdt",
+    "Pacific/Honolulu": "hst",
     "America/Toronto": "ottawa",
     "America/Sao_Paulo": "brt, rio de janeiro",
-    "Europe/London": "bst, uk, britain, united kingdom, england, scotland, wales, edinburgh, "
-    "manchester",
+    "Europe/London": "bst, british, uk, britain, united kingdom, england, scotland, wales, "
+    "edinburgh, manchester",
     "Europe/Paris": "cet, cest, central european",
     "Europe/Athens": "eet, eest, eastern european",
-    "Europe/Berlin": "munich, hamburg, frankfurt",
+    "Europe/Lisbon": "western european",
+    "Europe/Moscow": "msk",
+    "Europe/Berlin": "munich, munchen, cologne, hamburg, frankfurt",
     "Europe/Madrid": "barcelona",
     "Europe/Rome": "milan",
     "Europe/Zurich": "geneva",
     "Africa/Johannesburg": "sast, cape town",
     "Asia/Kolkata": "mumbai, delhi, new delhi, bangalore, bengaluru",
     "Asia/Shanghai": "beijing",
+    "Asia/Hong_Kong": "hkt",
     "Asia/Seoul": "kst, south korea",
     "Asia/Singapore": "sgt",
     "Asia/Tokyo": "jst",
-    "Australia/Sydney": "aest, aedt",
+    "Australia/Sydney": "aest, aedt, australian eastern",
+    "Australia/Adelaide": "acst, acdt",
     "Australia/Perth": "awst",
-    "Pacific/Auckland": "nzst, nzdt, wellington",
+    "Pacific/Auckland": "nzst, nzdt, nz, new zealand, wellington",
 }
 _AMBIGUOUS = {"ist": ["Asia/Kolkata", "Europe/Dublin", "Asia/Jerusalem"]}
 
@@ -62,7 +70,7 @@ def find_zone(typed: str) -> str | None:
         hours = int(offset[2])
         name = f"UTC{offset[1]}{hours:02}:{offset[3] or '00'}"
         return name if hours <= _LARGEST_OFFSET else None
-    zones = _zones_by_name().get(_key(typed).removesuffix(" time"), [])
+    zones = _zones_by_name().get(_SUFFIX.sub("", _key(typed)), [])
     different = list({_offsets(zone): zone for zone in reversed(zones)}.values())[::-1]
     if different[1:]:
         examples = joined(different[:_EXAMPLES_SHOWN], "or")
@@ -70,11 +78,16 @@ def find_zone(typed: str) -> str | None:
     return zones[0] if zones else None
 
 
+def lies_in(zone: str, place: str) -> bool:
+    return zone in _zones_by_name().get(_key(place), [])
+
+
 @cache
 def _zones_by_name() -> dict[str, list[str]]:
     countries, of_country = dict(_table("iso3166.tab")), defaultdict(list)
     for code, _, zone, *_ in _table("zone.tab"):
         of_country[fold(countries[code])].append(zone)
+    of_country["us"] = of_country["usa"] = of_country["united states"]
     listed = files("tzdata").joinpath("zones").read_text("utf-8").split()
     zones = [zone for zone in listed if "/" in zone]
     current = {zone for some in of_country.values() for zone in some}

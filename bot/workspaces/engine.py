@@ -13,9 +13,8 @@ def with_default_engine(request: Request, engine: str, typed: str, parser: Parse
         return request
     spec = ENGINES[engine]
     is_able = request.task in spec.tasks and (not request.only or "only" in spec.follows)
-    is_there = not spec.part or is_wine(
-        parser.lexicon
-    )  # another corpus may lack the small networks
+    # Another corpus may lack the small networks.
+    is_there = not spec.part or is_wine(parser.lexicon)
     if is_able and is_there and not names_engine(typed, request, parser):
         return request.model_copy(update={"engine": engine})
     return request

@@ -1,6 +1,6 @@
 """Discord's list of commands, made from the registry, and what arrives through it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from inspect import Parameter, Signature
 from typing import Any, Literal
 
@@ -58,8 +58,9 @@ def _declared(
     router: Router, spec: CommandSpec, name: str, options: Sequence[Option]
 ) -> app_commands.Command[Any, ..., None]:
     async def run(interaction: discord.Interaction, **given: str) -> None:
-        words = [o.typed_as.format(given[o.name]) for o in options if given.get(o.name)]
-        await _receive(router, interaction, " ".join([spec.name, *words]))
+        filled = {name: text for name, text in given.items() if text}
+        words = [o.typed_as.format(filled[o.name]) for o in options if o.name in filled]
+        await _receive(router, interaction, " ".join([spec.name, *words]), options=filled)
 
     # discord.py reads a command's options from its callback's signature.
     parameters = [Parameter("interaction", Parameter.POSITIONAL_OR_KEYWORD)]
@@ -84,6 +85,7 @@ async def _receive(
     interaction: discord.Interaction,
     content: str | Button,
     mood: Sentiment | None = None,
+    options: Mapping[str, str] | None = None,
 ) -> None:
     parent, message = getattr(interaction.channel, "parent_id", None), interaction.message
     is_submission = interaction.type is discord.InteractionType.modal_submit
@@ -99,6 +101,7 @@ async def _receive(
         mood=mood,
         pressed=Pressed(str(message.id), is_private=message.flags.ephemeral) if message else None,
         answers=read_answers(dict(interaction.data or {})) if is_submission else None,
+        options=options or {},
     )
     await router.receive(command, DiscordResponder(command, interaction))
 

@@ -7,7 +7,9 @@ from contextlib import asynccontextmanager
 import pytest
 
 from bot.chat.messages import Button
-from bot.games.round_post import unasked_round
+from bot.delivery.jobs import Unasked
+from bot.games.round_post import LAYOUT, new_round
+from bot.games.wishes import RoundWish, read_wish
 from bot.store.blocking import set_blocked_in
 from bot.store.erasure import forget_everyone, forget_workspace
 from bot.store.intake import queue_unasked
@@ -119,7 +121,8 @@ async def test_an_erasure_takes_every_guess_and_score(tmp_path, erase):
 
 async def test_a_round_that_nobody_asked_for_is_revealed_when_its_time_is_up(tmp_path):
     async with tasting_room(tmp_path) as room:
-        wanted = unasked_round("slack", "T1", "C1", "today", "house-0", "hard", 0.2)
+        job, content = new_round(RoundWish("hard", None, None, 0.2), "house-0", "markov")
+        wanted = Unasked("slack", "T1", "C1", "today", LAYOUT, [job], content)
         async with room.bot.database.begin() as connection:
             queued = await queue_unasked(connection, [wanted])
         room.bot.dispatcher.send(queued)
@@ -127,6 +130,24 @@ async def test_a_round_that_nobody_asked_for_is_revealed_when_its_time_is_up(tmp
         await asyncio.sleep(0.2)
         await room.bot.rounds.settled()
         assert len(room.shown) == 1 and "Nobody guessed" in room.latest.body
+        assert room.latest.footer.endswith("wine. Written by the Markov sommelier · house-0")
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("test", "easy, 3 minutes"),
+        ("difficult, Reds, 5", "hard, red, 5 minutes"),
+        ("GPT-2 1m30s", "easy, gpt2, 90 seconds"),
+        ("seq2seq 1,5 minutes", "easy, seq2seq, 90 seconds"),
+        ("150 secs", "easy, 2 minutes 30 seconds"),
+        ("white for half an hour", "easy, white, 30 minutes"),
+        ("a 2.5-hour round", "easy, 2 hours 30 minutes"),
+    ],
+)
+def test_a_wish_is_read_as_typed_and_again_as_stored(typed, meant):
+    wish = read_wish(typed, 180, 9999)
+    assert str(wish) == meant and read_wish(meant, 0, 9999) == wish
 
 
 async def test_a_round_with_no_fair_note_is_called_off(tmp_path, monkeypatch):

@@ -69,6 +69,7 @@ async def test_the_order_is_random_and_the_writers_are_those_asked_for(tmp_path)
 
         assert len(await writers("duel merlot lstm vs GPT-2", 20)) == 2
         assert await writers("duel merlot markov") == {("markov house-0", "markov house-0")}
+        assert await writers("duel merlot only plum, fig") == {("gpt2 house-0", "gpt2 house-0")}
 
         async def models():
             return {"house-0": SimpleNamespace(), "wine-1": SimpleNamespace(), "wine-2": "damaged"}

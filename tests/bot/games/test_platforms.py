@@ -1,8 +1,11 @@
 """Both games through the real client libraries: a killed bot, a crowd, and a Slack DM."""
 
 import asyncio
+import sqlite3
 import time
+from contextlib import closing
 
+import psutil
 import pytest
 
 from tests.bot.games.support import answer_in, write_telling_notes
@@ -48,6 +51,40 @@ async def test_a_round_and_a_duel_outlive_a_killed_bot_on_both_platforms(home):
                 assert "it stands: A" in await judges.press(duel, "B", 2)
                 assert (await judges.press(duel, "B", 3)).count("1 vote") == 2
                 assert len(tasters.messages) == len(judges.messages) == 1
+
+
+async def test_a_kill_loses_no_game_being_written_and_no_round_that_ends_meanwhile(home):
+    async with FakeSlack() as slack, FakeDiscord() as discord:
+        tables = [
+            [SlackPlayers(slack, f"C{n}") for n in "123"],
+            [DiscordPlayers(discord, n) for n in "123"],
+        ]
+        async with running_bot(home, slack, discord) as bot:
+            await eventually(lambda: slack.connected and discord.connected)
+            for early, *_ in tables:
+                await early.say("blind markov")
+                await early.press(await early.offered(), answer_in(home, early.channel), 2)
+            (worker,) = psutil.Process(bot.pid).children()
+            worker.suspend()
+            for _, tasters, judges in tables:
+                await tasters.say("blind markov")
+                await judges.say("duel merlot markov")
+            await eventually(lambda: len(query(home, "SELECT 1 FROM posts WHERE message")) == 6)
+            bot.kill()
+            worker.kill()
+            await bot.wait()
+        await eventually(lambda: not (slack.connected or discord.connected))
+        with closing(sqlite3.connect(home / "sommelier.db")) as database, database:
+            database.execute("UPDATE rounds SET closes = 1, due = 1 WHERE closes IS NOT NULL")
+
+        async with running_bot(home, slack, discord):
+            await eventually(lambda: slack.connected and discord.connected)
+            for early, tasters, judges in tables:
+                assert "Right, 1 of 1" in (await early.offered("Another round"))["texts"][-1]
+                round = await tasters.offered()
+                assert "You said" in await tasters.press(round, tasters.labels(round)[0], 2)
+                assert "You chose A" in await judges.press(await judges.offered(), "A", 2)
+                assert len(early.messages) == len(tasters.messages) == len(judges.messages) == 1
 
 
 @pytest.mark.parametrize(

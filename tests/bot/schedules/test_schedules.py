@@ -18,6 +18,7 @@ from bot.store import palates
 from bot.store.workspaces import post_counts
 from generation.artifacts.taste import Taste
 from generation.request.feedback import Palate
+from generation.wine.tables import tables
 from tests.bot.workspaces.test_settings import as_admin
 from tests.support.databases import KINDS, new_database
 from tests.support.discord import MANAGE_GUILD, FakeDiscord
@@ -103,10 +104,8 @@ async def test_what_is_not_understood_schedules_nothing(room):
         'daily 9am merlot "My own words"': "takes a grape",
         "daily 9am what is barolo": "takes a grape",
         "daily 9am <#C2>": "in the channel where",
-        **{
-            f"daily blind 9am {more}": "easy or hard"
-            for more in ("merlot", "13 hours", "1.5 hours")
-        },
+        "daily blind 9am merlot": "easy or hard",
+        "daily blind 9am 13 hours": "to 12 hours",
         "daily 25:00": "not a time",
         "weekly 9am": "one day",
         "weekly weekdays 9am": "one day",
@@ -198,12 +197,13 @@ async def test_the_digest_tells_of_its_own_week_and_channel(tmp_path, clock):
 
 
 async def test_a_round_of_the_day_is_played_and_its_winner_is_in_the_digest(room, tmp_path):
-    said = await as_admin(room, "daily hard blind round at 9am UTC on saturdays for 90 minutes")
-    assert "blind round of the day (hard, 90 minutes), every Saturday" in said
+    said = await as_admin(room, "daily hard white blind round at 9am UTC on saturdays for 1.5h")
+    assert "blind round of the day (hard, white, 90 minutes), every Saturday" in said
     await as_admin(room, "weekly sunday 9am")
     (question,) = await room.at("2027-03-27T09:00Z")
     (puzzle,) = query(tmp_path, "SELECT puzzle ->> 'answer' AS answer, seconds FROM rounds")
     assert "hard" in question.title and puzzle["seconds"] == 5400
+    assert tables().clues[puzzle["answer"]].family == "white"
     await room.press(question, puzzle["answer"])
     assert "Nothing has been poured" in await as_admin(room, "settings export")
     await room.at("2027-03-27T10:31Z")
@@ -294,6 +294,16 @@ async def test_a_lost_channel_is_told_of_on_each_platform(tmp_path, monkeypatch)
             await eventually(lambda messages=messages: "Best-liked" in str(messages))
     stopped = query(tmp_path, "SELECT channel FROM schedules WHERE stopped IS NOT NULL")
     assert {row["channel"] for row in stopped} == {"GPRIVATE", "2"}
+
+
+async def test_a_wine_in_its_own_box_on_discord_is_never_taken_for_a_zone(tmp_path):
+    async with FakeDiscord() as discord, embedded_bot(tmp_path, discord):
+        await set_on_discord(discord, "1", "daily", time="9am", wine="Madeira")
+        await set_on_discord(discord, "1", "daily", time="9am", what="blind hard")
+        await set_on_discord(discord, "1", "daily", time="off", what="blind hard")
+    assert query(tmp_path, "SELECT wish, zone FROM schedules") == [
+        {"wish": "Madeira", "zone": "UTC"}
+    ]
 
 
 async def test_a_kill_in_the_middle_of_schedules_loses_none_and_doubles_none(home):

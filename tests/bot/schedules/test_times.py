@@ -46,6 +46,33 @@ def instant(text):
         ("blind at 9am in India", "09:00", "", "Asia/Kolkata", "blind"),
         ("9am malbec from Argentina", "09:00", "", None, "malbec from Argentina"),
         ("riesling 91 points at 7pm tokyo", "19:00", "", "Asia/Tokyo", "riesling 91 points"),
+        ("9am PT", "09:00", "", "America/Los_Angeles", ""),
+        ("930amEST", "09:30", "", "America/New_York", ""),
+        ("nine a.m. Eastern Standard Time", "09:00", "", "America/New_York", ""),
+        ("09:00:00Z", "09:00", "", "UTC", ""),
+        ("09:00+02:00", "09:00", "", "UTC+02:00", ""),
+        ("9am -05:00", "09:00", "", "UTC-05:00", ""),
+        ("1730 London UK", "17:30", "", "Europe/London", ""),
+        ("every morning at 7, Paris, France", "07:00", "", "Europe/Paris", ""),
+        ("7 at night new york city", "19:00", "", "America/New_York", ""),
+        *(
+            (f"9am {days}", "09:00", "01234", None, "")
+            for days in (
+                "no weekends",
+                "weekends off",
+                "not at the weekend",
+                "M-F",
+                "weekdays only",
+            )
+        ),
+        ("9am excluding sunday", "09:00", "012345", None, ""),
+        *(
+            (f"9am {wine}", "09:00", "", None, wine)
+            for wine in ("mendoza malbec", "malbec argentina", "central otago pinot")
+        ),
+        ("9am Paris chile carmenere", "09:00", "", "Europe/Paris", "chile carmenere"),
+        ("9am new york italian red", "09:00", "", "America/New_York", "italian red"),
+        ("blind 9am for 2h germany", "09:00", "", "Europe/Berlin", "blind, for 2h"),
         ("9am 2019 barolo", "09:00", "", None, "2019 barolo"),
         ("9am Narnia", "09:00", "", None, "Narnia"),
         ("9:5", None, "", None, "9:5"),
@@ -62,7 +89,10 @@ def test_it_reads_what_people_type(typed, at, days, zone, rest):
         *((text, "not a time") for text in ("25:00", "9:75", "13pm", "0am")),
         ("friday at 4", "4am or 4pm"),
         ("9am and 5pm", "one time"),
-        *((f"9am {place}", "several time zones") for place in ("Australia", "IST", "Brazil")),
+        *(
+            (f"9am {place}", "several time zones")
+            for place in ("Australia", "IST", "Brazil", "USA")
+        ),
         ("9am weekends but not sat-sun", "no day"),
         ("9am " * 99, "too long"),
     ],
@@ -78,7 +108,7 @@ def test_every_zone_is_found_by_its_own_name():
             assert find_zone(zone.lower()) == zone
 
 
-@given(st.text("0123456789:. apmhutc+-/,mondayfri"))
+@given(st.text("0123456789:. apmhutcz+-/,mondayfri"))
 def test_any_text_gives_a_timetable_that_works_or_one_line(text):
     with suppress(SommelierError):
         at, days, zone, _ = read_when(text)
