@@ -8,11 +8,18 @@ from collections.abc import Sequence
 from bot.chat.messages import Button, Field, Form, Reply
 from bot.commands import limits
 from bot.commands.spec import Argument, ButtonSpec, Call, CommandSpec, Enqueue, Option
-from bot.notes.reading import for_the_critic, identify, take_points
+from bot.notes.reading import (
+    as_typed,
+    for_the_critic,
+    identify,
+    score_on_another_scale,
+    split_label,
+    take_points,
+)
 from bot.store.notes import Note, Owner, add_note, record_verdict
 from generation.errors import SommelierError
 from generation.request.results import Verdict
-from generation.text.words import fold, tidy
+from generation.text.words import fold
 
 log = logging.getLogger(__name__)
 
@@ -22,6 +29,10 @@ SHARE, DELETE = "note-share", "note-delete"
 _LONGEST_LABEL, _LONGEST_TEXT, _MOST_NOTES = 150, 1500, 2000
 _SECONDS_FOR_THE_CRITIC = 20
 _USAGE = "Say what you drank, a colon, and what you thought: note 2019 Barolo: tar and roses"
+# Taken for requests, these would be posted in public. The colon is no emoji's and no link's.
+_OTHER_OPENINGS = (
+    r"(?:notes|(?:add|new|my|save|keep)(?: an?| my)? notes?):? ([^:]*(?:[^:\s<]:(?!//)| :\s).+)"
+)
 _ASKS_FOR_ONE = re.compile(r"(?:on|for|about|of) [^:]*", re.IGNORECASE)
 
 
@@ -37,9 +48,11 @@ def points_of(note: Note) -> str:
 
 def shown(note: Note) -> Reply:
     verdict = note.verdict or "The critic is away, and will read it when you say: notes"
+    uncounted = score_on_another_scale(note.text)
     lines = [
         f"“{note.text}”\n",
         f"Your points: {note.points}." if note.points else "",
+        f"I count only points out of 100, so not your {uncounted}." if uncounted else "",
         f"The critic's guess: {verdict}" if note.verdict else verdict,
     ]
     return Reply(
@@ -78,20 +91,29 @@ async def _judge(call: Call, note: Note) -> Note:
 
 
 async def _note(call: Call) -> Reply | Enqueue | None:
-    if _ASKS_FOR_ONE.fullmatch(call.argument):  # `note on merlot`
+    if not call.command.options and _ASKS_FOR_ONE.fullmatch(call.argument):  # `note on merlot`
         return await call.bot.registry.default.run(call)
-    label, colon, text = tidy(call.argument).partition(":")
-    if not colon and len(label) > _LONGEST_LABEL:
-        label, text = "", label
+    label, text = _parts(call)
     _check_lengths(label, text)
-    if not (fold(label) and text.strip()):
-        return Reply(_USAGE, form=_form(label.strip(), text.strip()))
-    return await _keep(call, label.strip(), text.strip())
+    if not (fold(label) and text):
+        return Reply(_USAGE, form=_form(label, text))
+    return await _keep(call, label, text)
+
+
+def _parts(call: Call) -> tuple[str, str]:
+    if given := call.command.options:
+        return _cleaned(given.get("wine", ""), given.get("text", ""))
+    label, text = _cleaned(*split_label(call.argument))
+    return ("", label) if not text and len(label) > _LONGEST_LABEL else (label, text)
+
+
+def _cleaned(label: str, text: str) -> tuple[str, str]:
+    return as_typed(label).replace("\n", " "), as_typed(text)
 
 
 async def _submit(call: Call) -> Reply:
     answers = call.command.answers or {}
-    label, text = (tidy(answers.get(name, "")) for name in ("label", "text"))
+    label, text = _cleaned(answers.get("label", ""), answers.get("text", ""))
     try:
         _check_lengths(label, text)
         if not (fold(label) and text):
@@ -103,7 +125,7 @@ async def _submit(call: Call) -> Reply:
 
 def _check_lengths(label: str, text: str) -> None:
     for name, typed, most in ("label", label, _LONGEST_LABEL), ("note", text, _LONGEST_TEXT):
-        if len(typed.strip()) > most:
+        if len(typed) > most:
             raise SommelierError(f"That {name} is too long: {most:,} characters at most.")
 
 
@@ -139,6 +161,7 @@ COMMANDS = [
         _note,
         summary="keep a private note of a wine that you drank",
         examples=["2019 Barolo: tar and roses, and a long finish"],
+        phrasings=[_OTHER_OPENINGS],
         argument=Argument("note", "LABEL: TEXT"),
         options=[
             Option("wine", "As on its label", typed_as="{}:"),

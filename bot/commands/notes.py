@@ -12,7 +12,7 @@ from bot.commands.spec import Argument, ButtonSpec, Call, CommandSpec, Enqueue, 
 from bot.notes.tendencies import tendencies
 from bot.store.notes import Note, delete_note, notes_of
 from generation.errors import SommelierError
-from generation.text.words import clip
+from generation.text.words import clip, tidy
 
 _ON_A_PAGE, _LONGEST_LABEL, _LONGEST_TEXT = 8, 70, 150
 _MOST_FOR_A_TASTE = 300
@@ -41,7 +41,7 @@ async def _history(call: Call) -> Reply:
 def _entry(note: Note) -> str:
     day = f"{datetime.fromtimestamp(note.created, UTC):%-d %b %Y}"
     heading = f"{note.number}. {clip(note.label, _LONGEST_LABEL)} · {day} · {points_of(note)}"
-    return f"{heading}\n{clip(note.text, _LONGEST_TEXT)}"
+    return f"{heading}\n{clip(tidy(note.text), _LONGEST_TEXT)}"
 
 
 async def _named(call: Call) -> Note:
@@ -84,6 +84,11 @@ async def _export(call: Call) -> Reply:
     return Reply(f"All your notes here: {len(rows):,}.", attachment=file)
 
 
+def _numbered(verb: str) -> list[str]:
+    """`note delete 3` and `delete note 3`. Four digits would be a vintage, and start a label."""
+    return [rf"(?:notes? {verb}|{verb}(?:my )?notes? )(#?\d{{1,3}})"]
+
+
 _OWNER = Permission.OWNER
 _NUMBER = Argument("number", "As notes lists it")
 
@@ -93,7 +98,7 @@ COMMANDS = [
         _history,
         _OWNER,
         summary="your own notes, and what you tend to like",
-        aliases=["my notes"],
+        phrasings=["(?:show |list )?(?:me )?my notes|list notes|notes? (?:list|all|history)"],
         options=[],
         buttons=[
             ButtonSpec(SHARE, _share, refuse_if_slow=True),
@@ -102,8 +107,19 @@ COMMANDS = [
         layouts=[shared_note.LAYOUT],
     ),
     CommandSpec("notes page", _history, _OWNER, argument=Argument("page", "From 1")),
-    CommandSpec("notes show", _show, _OWNER, argument=_NUMBER),
-    CommandSpec("notes share", _share, refuse_if_slow=True, argument=_NUMBER),
-    CommandSpec("notes delete", _delete, _OWNER, aliases=["notes remove"], argument=_NUMBER),
-    CommandSpec("notes export", _export, _OWNER, aliases=["export notes"]),
+    CommandSpec("notes show", _show, _OWNER, phrasings=_numbered("(?:show )?"), argument=_NUMBER),
+    CommandSpec(
+        "notes share", _share, refuse_if_slow=True, phrasings=_numbered("share "), argument=_NUMBER
+    ),
+    CommandSpec(
+        "notes delete",
+        _delete,
+        _OWNER,
+        aliases=["notes remove"],
+        phrasings=_numbered("(?:delete|remove) "),
+        argument=_NUMBER,
+    ),
+    CommandSpec(
+        "notes export", _export, _OWNER, phrasings=["export (?:my )?notes|notes? export(?: csv)?"]
+    ),
 ]

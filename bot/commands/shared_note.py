@@ -9,10 +9,11 @@ from bot.notes.reading import for_the_critic
 from bot.store.notes import Note
 from generation.errors import SommelierError
 from generation.guards.abuse import is_abusive
+from generation.text.words import tidy
 
 
 async def post(call: Call, note: Note) -> Enqueue:
-    if is_abusive(f"{note.label}: {note.text}"):
+    if is_abusive(tidy(f"{note.label}: {note.text}")):
         raise SommelierError("I won't post those words. The note stays, for you alone.")
     model = await call.bot.parsers.default_model()
     job = Job(for_the_critic(note.text), model, votable=False)

@@ -7,7 +7,7 @@ from statistics import fmean
 
 from bot.store.notes import Note
 from generation.text.negation import affirmed
-from generation.text.words import WORD, joined
+from generation.text.words import WORD, joined, tidy
 from generation.wine.tables import tables
 
 _FEWEST_NOTES, _FEWEST_ALIKE = 3, 2
@@ -44,7 +44,7 @@ def tendencies(notes: Sequence[Note]) -> str:
 
 def _traits(note: Note) -> list[tuple[str, str]]:
     """Each with how it is worded."""
-    flavours = sorted(_flavours().intersection(affirmed(WORD, note.text.lower())))
+    flavours = sorted(_flavours().intersection(affirmed(WORD, tidy(note.text).lower())))
     named = [("{}", note.variety), ("{} wines", note.family), ("wines from {}", note.country)]
     return [(wording, name) for wording, name in named if name] + [
         ("notes of {}", flavour) for flavour in flavours

@@ -3,7 +3,7 @@
 import pytest
 
 from bot.learning.feedback import gather
-from bot.notes.reading import take_points
+from bot.notes.reading import split_label, take_points
 from bot.notes.tendencies import tendencies
 from bot.store.notes import Note
 from bot.store.rated import reviews_with_votes
@@ -51,12 +51,39 @@ async def room(tmp_path, critic):
         ("Tar and roses (91 pts)", 91, "Tar and roses"),
         ("95 points: tar and roses", 95, "tar and roses"),
         ("90 points", 90, ""),
+        ("Tar and roses 92+ pts", 92, "Tar and roses"),
+        ("Tar and roses. 93", 93, "Tar and roses."),
+        ("Tar. I gave it 91 points", 91, "Tar. I gave it"),
+        ("Tar, though it got 95 points", None, "Tar, though it got 95 points"),
+        ("Tar. It cost 95", None, "Tar. It cost 95"),
         ("Parker gave it 95 points", None, "Parker gave it 95 points"),
         ("Tar and roses. 193 points", None, "Tar and roses. 193 points"),
     ],
 )
 def test_a_writers_own_points(typed, points, rest):
     assert take_points(typed) == (points, rest)
+
+
+@pytest.mark.parametrize(
+    "label",
+    [
+        *(":wine_glass: Barolo", "Barolo :+1::skin-tone-3:", "<:wine:123> Barolo", "🍷 Barolo"),
+        *("Fino at 10:30", "https://example.com/fino", "Barolo 2016"),
+    ],
+)
+def test_a_label_ends_at_the_first_colon_that_is_only_a_colon(label):
+    assert split_label(f"{label}: Nose: tar") == (label, " Nose: tar")
+
+
+async def test_a_note_is_kept_as_it_was_typed(room, tmp_path):
+    text = "Opened 1½ hours before.\n\n*Tar* & <@UBEN>'s roses™ 👩\u200d🍳 4/5"
+    (said,) = await room.say(f'note "Barolo: Cannubi": \0{text}\u202e')
+    assert text in said and "not your 4/5" in said
+    await room.say("note Fino\nDry")
+    assert query(tmp_path, "SELECT label, text FROM notes ORDER BY number") == [
+        {"label": "Barolo: Cannubi", "text": text},
+        {"label": "Fino", "text": "Dry"},
+    ]
 
 
 def test_a_taste_needs_more_than_one_bottle_and_ignores_what_is_denied():
@@ -183,4 +210,11 @@ async def test_through_each_platforms_own_controls(tmp_path, critic):
         assert "Fino" in str(history) and "Chablis" in str(history) and not discord.messages["1"]
         await discord.command("1", wine="notes share 2")
         await eventually(lambda: "weedy" in str(discord.messages["1"]))
-        assert len(rows_of((await discord.command("1", wine="notes export"))["files"][0])) == 2
+        opened = await discord.command("1", name="sommelier-note", text="Nose: tar")
+        await discord.submit(opened, "1", label="Gattinara")
+        await discord.command("1", name="sommelier-note", wine="For Ann: No. 1", text="Figs")
+        rows = rows_of((await discord.command("1", wine="notes export"))["files"][0])
+        assert [(row["label"], row["text"]) for row in rows[2:]] == [
+            ("Gattinara", "Nose: tar"),
+            ("For Ann: No. 1", "Figs"),
+        ]
