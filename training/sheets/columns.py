@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
+from generation.text.words import joined
 from training.data.cells import cell_text
 from training.data.tables.rows import column_name
 
@@ -20,8 +21,11 @@ _DESCRIPTORS = _named(
     "notes?|tasting|key|main|primary|secondary|profile|list|words|like|comma|separated|to|use|our",
 )
 _PROSE = _named("notes?|description|characteristics", "tasting|winemakers?|s|our|key")
-_LIMIT = _named(
-    "limit|max|maximum|length|words?|chars?|characters?", "count|number|no|note|card|text|up|to"
+# A limit that went unseen would be broken, so beside a unit and a bound, any other words may stand.
+_UNIT, _BOUND = "words?|chars?|characters?", "limits?|max|maximum|length|budget|cap"
+_LIMIT = re.compile(
+    _named(f"limit|max|maximum|length|{_UNIT}", "count|number|no|note|card|text|up|to").pattern
+    + rf"|(?=(?:.*_)?(?:{_UNIT})(?:_|$))(?=(?:.*_)?(?:{_BOUND})(?:_|$)).*"
 )
 _LABEL = _named("label|wines?|name|product|title|bottle|item|cuvee", "full|text|grape|description")
 _GRAPE = _named("grapes?|variety|varieties|varietals?|blend", "s|name|type")
@@ -58,6 +62,18 @@ class Columns:
         descriptors = places(_DESCRIPTORS) or places(_PROSE)[:1]
         columns = cls(names, descriptors, *map(places, (_LIMIT, _GRAPE, _KIND, _LABEL, _MOOD)))
         return columns if descriptors and (columns.labels or columns.grapes) else None
+
+    def described(self, header: Sequence[Any]) -> str:
+        """So that a column which was passed over does not go unnoticed."""
+        wine = [*self.labels, *self.grapes, *self.kinds]
+        purposes = {"the wine": wine, "descriptors": self.descriptors}
+        purposes |= {"the limit": self.limits, "the mood": self.moods}
+        read = (
+            f"{purpose} from {joined(f'“{cell_text(header[n])}”' for n in sorted(places))}"
+            for purpose, places in purposes.items()
+            if places
+        )
+        return f"I read {'; '.join(read)}."
 
 
 def filled(cells: Sequence[Any], places: Sequence[int]) -> dict[int, str]:

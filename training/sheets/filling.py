@@ -59,6 +59,7 @@ def fill(path: Path, parser: Parser, pour: Pour) -> FilledTable:
         width = max(map(len, sheet.rows[top:]))
         header, *rows = ([*cells, *[""] * (width - len(cells))] for cells in sheet.rows[top:])
         names = _distinct([*header, *_ADDED])
+        notices.add(columns.described(header))
         for cells in rows:
             if is_empty(cells):
                 cells += [""] * len(_ADDED)

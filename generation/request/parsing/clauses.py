@@ -16,8 +16,9 @@ from generation.request.parsing.terms import (
     spelt,
 )
 from generation.request.tasks import LONGEST_KEYWORD
-from generation.text.words import PHRASE
+from generation.text.words import PHRASE, clip
 
+_LONGEST_QUOTED = 40
 _CONTENT = ("unknown", "dish", "aside", "label", "ending", *DESCRIPTORS)
 _NEVER_IN_A_LIST = ("for", "from", "like", "not", "without", "engine", "task", "author", "taken")
 _MEASURES = ("points", "words", "characters", "vintage")
@@ -66,8 +67,8 @@ def as_keyword(typed: str) -> str:
     keyword = re.sub(r"^(?:an?|the|some) ", "", " ".join(typed.lower().split()))
     if len(keyword) > LONGEST_KEYWORD or not PHRASE.fullmatch(keyword):
         raise SommelierError(
-            f"Give words or short phrases to use, up to {LONGEST_KEYWORD} letters each, with no "
-            "digits and with commas between them."
+            f"I can't use “{clip(keyword, _LONGEST_QUOTED)}”. Give words or short phrases, up to "
+            f"{LONGEST_KEYWORD} letters each, with no digits and with commas between them."
         )
     return keyword
 

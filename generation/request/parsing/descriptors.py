@@ -6,26 +6,41 @@ from itertools import pairwise
 
 from generation.errors import SommelierError
 from generation.request.parsing.clauses import as_keyword
+from generation.request.parsing.everyday import is_everyday
 from generation.request.parsing.numbers import measures
 from generation.request.parsing.terms import DESCRIPTORS, SMALL_WORDS, WINE_KINDS, Term, at, spelt
 from generation.request.parsing.vocabulary import Vocabulary
 from generation.request.tasks import FEWEST_DESCRIPTORS, MOST_DESCRIPTORS
 from generation.wine.flavours import flavour_spans, flavour_words, flavours_in, is_adjective
+from generation.wine.styles import with_kin
 
 _NOUNS = r"(?:notes?|flavou?rs?|aromas?|descriptors?|words?)"
 _MARKER = re.compile(
     r"(?:\b(?:with|using|use|mention(?:ing)?|say)\s+)?"
-    r"(?<![\w-])(?<!\bnot )(?<!\bfor )(?P<word>only|just|nothing but|solely|strictly)(?![\w-])"
+    r"(?<![\w-])(?<!\bnot )(?<!\bfor )(?<!\bone and )"
+    r"(?P<word>only|just|nothing (?:but|except|other than)|solely|strictly|exclusively)(?![\w-])"
     r"(?:\s+(?:with|using|use|mention(?:ing)?|say|tast(?:es|ing) of))?"
     rf"(?:\s+(?:these|the following|the))?(?:\s+{_NOUNS}(?:\s+of)?\b)?[\s:=(\[-]*",
     re.IGNORECASE,
 )
 _END = re.compile(
-    r"[.!?)\]](?:\s|$)|(?<![\w-])(?:without|no|not|from|like|for|please|pls|thanks|but|more|less|in"
+    r"(?:(?<!\s\d)(?<!^\d)[.)]|[!?\]])(?:\s|$)|(?<![\w-])(?:without|no|not|from|like|for|please|pls|thanks|but|more|less|in"
     r"|by|keep it|make it)(?![\w-])",
     re.IGNORECASE,
 )
-_SEPARATOR = re.compile(r"[,;/|&+•·\n]|\s[-–—]\s|(?<![\w-])(?:and|plus|with)(?![\w-])", re.I)
+_COMMA = r"[,;/|、\n]|(?<!\S)(?:\d\d?[.)](?= )|#)"  # or what numbers or tags the items
+_SEPARATOR = re.compile(
+    rf"{_COMMA}|[&+•·]|\s[-–—]\s"
+    r"|(?<![\w-])(?:and|or|plus|with|etc|nothing (?:else|more))(?![\w-])",
+    re.IGNORECASE,
+)
+# A cell may be a sentence or two, with headings, or a list as a program prints one.
+_BREAK_IN_A_CELL = re.compile(
+    r"\b(?:nose|aromas?|palate|taste|finish|flavou?rs?|notes?) ?:|^only\b:?"
+    r"""|(?<!\d)\.(?= )|["“”\[\]]|(?<!\w)'|'(?!\w)""",
+    re.IGNORECASE,
+)
+_DENIED = re.compile(r"(?:no|not|without) (.+)")
 _PADDING = re.compile(
     r"^(?:(?:an?|the|some)\s+)?(?:(?:notes?|hints?|touch|aromas?|flavou?rs?|lots) of\s+)?"
     rf"|\s+{_NOUNS}$"
@@ -49,7 +64,8 @@ def take_descriptors(text: str, vocabulary: Vocabulary) -> tuple[list[str], str]
         ends = [found.start for found in measures(after, vocabulary.lexicon.scale)]
         end = min([*ends, *(found.start() for found in _END.finditer(after)), len(after)])
         is_just = marker["word"].lower() == "just"
-        descriptors, wishes = _read_list(after[:end], vocabulary, is_just)
+        has_wine = any(_names_a_wine(term) for term in vocabulary.read(before))
+        descriptors, wishes = _read_list(after[:end], vocabulary, is_just, has_wine)
         if not (descriptors or is_just) and (start := _start_of_list_before(before)) is not None:
             descriptors, wishes = _read_list(before[start:], vocabulary, is_just=True)
             before, end = re.sub(r"\bwith\s*$", "", before[:start], flags=re.IGNORECASE), 0
@@ -74,9 +90,14 @@ def goes_on_with_descriptors(before: str, phrase: str) -> bool:
     return marker.end() >= len(before) or bool(re.search(r"(?:,|\band)$", before))
 
 
-def descriptors_in(text: str) -> list[str]:
-    """Of a text that is all list, such as a spreadsheet's cell."""
-    return [as_keyword(item) for item in _plain(_items(text))]
+def descriptors_in(text: str) -> tuple[list[str], list[str]]:
+    """Of a text that is all list, such as a spreadsheet's cell: those to use, and those that it
+    denies, as in `no oak`."""
+    wanted, denied = list[str](), list[str]()
+    for item in _plain(_items(_BREAK_IN_A_CELL.sub(",", text))):
+        found = _DENIED.fullmatch(item)
+        (denied if found else wanted).append(as_keyword(found[1] if found else item))
+    return wanted, denied
 
 
 def counted(descriptors: Iterable[str]) -> tuple[str, ...]:
@@ -89,12 +110,23 @@ def counted(descriptors: Iterable[str]) -> tuple[str, ...]:
     return distinct
 
 
-def _read_list(text: str, vocabulary: Vocabulary, is_just: bool) -> tuple[list[str], list[str]]:
-    """The descriptors, and the other wishes among them, such as a mood that comes last."""
+def check_apart(descriptors: Iterable[str], avoided: Iterable[str]) -> None:
+    unwanted = set(with_kin(avoided))
+    if both := [d for d in descriptors if not unwanted.isdisjoint([d, *d.split()])]:
+        raise SommelierError(f"I can't both use “{both[0]}” and leave it out.")
+
+
+def _read_list(
+    text: str, vocabulary: Vocabulary, is_just: bool, has_wine: bool = False
+) -> tuple[list[str], list[str]]:
+    """The descriptors, and the other wishes among them, such as a mood that comes last. Once the
+    wine has been named, another in mid-list is a descriptor: `barolo only tar, sherry, leather`."""
     items, wishes, terms = list[str](), list[str](), list[Term]()
-    for item in _items(text):
+    for item, following in pairwise([*_items(text), ""]):
         read = vocabulary.read(item)
-        own = _without_wishes(read)
+        is_a_likeness = has_wine and items and flavours_in(following)
+        own = read if is_a_likeness and all(map(_names_a_wine, read)) else _without_wishes(read)
+        own = [] if items and all(map(is_everyday, own)) else own
         if not (own or items) or _describes_the_wine(own, read[len(own) :]):
             return [], []
         wishes += [spelt(read[len(own) :])] if read[len(own) :] else []
@@ -116,8 +148,8 @@ def _read_list(text: str, vocabulary: Vocabulary, is_just: bool) -> tuple[list[s
 
 def _items(text: str) -> list[str]:
     """With no commas at all, as in `plum cocoa violet`, each flavour is an item."""
-    items = [item for part in _SEPARATOR.split(text) if (item := part.strip(" \r\t.:*-"))]
-    has_commas = bool(re.search(r"[,;/|\n]", text.strip(" ,;")))
+    items = [item for part in _SEPARATOR.split(text) if (item := part.strip(" \r\t.:*-(["))]
+    has_commas = bool(re.search(_COMMA, text.strip(" ,;")))
     return items if has_commas else [part for item in items for part in _by_flavour(item)]
 
 
@@ -151,10 +183,15 @@ def _without_wishes(terms: list[Term]) -> list[Term]:
     return [] if names_wine and is_a_name else terms[:end]
 
 
+def _names_a_wine(term: Term) -> bool:
+    return term.kind in WINE_KINDS and term.kind != "style" and not term.is_weak
+
+
 def _is_a_wish(term: Term) -> bool:
-    is_a_wine = term.kind in WINE_KINDS and term.kind != "style" and not term.is_weak
+    if term.key == "bubbles":  # in a list, the wine's own
+        return False
     is_a_descriptor = term.typos or flavours_in(term.key) or term.key in flavour_words().qualifiers
-    return (is_a_wine or term.kind in _WISHES) and not is_a_descriptor
+    return (_names_a_wine(term) or term.kind in _WISHES) and not is_a_descriptor
 
 
 def _describes_the_wine(own: list[Term], rest: list[Term]) -> bool:

@@ -20,13 +20,15 @@ _NOT_CHEAP = 20
 
 
 def take_everyday(terms: list[Term]) -> bool:
-    found = [n for n, term in enumerate(terms) if term.kind == "aside" and _is_modest(term)]
+    found = [n for n, term in enumerate(terms) if is_everyday(term)]
     for index in found:
         terms[index] = TAKEN
     return bool(found)
 
 
-def _is_modest(term: Term) -> bool:
+def is_everyday(term: Term) -> bool:
+    if term.kind != "aside":
+        return False
     if not (price := _PRICE.fullmatch(spelt([term]))):
         return term.key in _WORDS
     amount = re.sub(r"[.,]\d\d?(?!\d)|[.,]", "", price["after"] or price["before"])

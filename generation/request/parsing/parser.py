@@ -15,6 +15,7 @@ from generation.errors import SommelierError
 from generation.guards.abuse import REFUSAL, is_abusive
 from generation.request.parsing.chat import as_words
 from generation.request.parsing.descriptors import (
+    check_apart,
     counted,
     goes_on_with_descriptors,
     take_descriptors,
@@ -37,7 +38,6 @@ from generation.request.tasks import (
     read_request,
 )
 from generation.text.words import tidy
-from generation.wine.styles import with_kin
 from generation.wine.tables import is_wine
 
 LONGEST_REQUEST = 500
@@ -168,9 +168,7 @@ class Parser:
 def _faithful(fields: dict[str, Any], only: list[str]) -> dict[str, Any]:
     """The other words to use join the list, and GPT-2 writes it whichever engine is named."""
     descriptors = counted([*only, *fields.pop("keywords", ())])
-    unwanted = set(with_kin(fields.get("avoided", ())))
-    if both := [d for d in descriptors if not unwanted.isdisjoint([d, *d.split()])]:
-        raise SommelierError(f"I can't both use “{both[0]}” and leave it out.")
+    check_apart(descriptors, fields.get("avoided", ()))
     if (engine := fields.pop("engine", DEFAULT_ENGINE)) != DEFAULT_ENGINE:
         fields["set_aside"] = as_phrases([engine, *fields.get("set_aside", ())])
     return fields | {"only": descriptors}

@@ -26,6 +26,13 @@ DESCRIPTORS = [
         'malbec only "plum", "cocoa", "violet"',
         "malbec with plum, cocoa and violet only",
         "malbec plum, cocoa, violet only",
+        "malbec only plum, cocoa, violet (35 words max)",
+        "malbec, exclusively plum、cocoa or violet",
+        "malbec with nothing except plum, cocoa and violet",
+        "malbec only 1. plum 2. cocoa 3) violet",
+        "malbec only plum, cocoa, violet and nothing else",
+        "malbec only plum, cocoa, violet etc.",
+        "malbec only plum, cocoa, violet, cheap",
         "malbec (using only these flavours: plum; cocoa; violet) short",
         "a harsh note for a malbec, only mention hints of plum, some cocoa and violet notes please",
     ],
@@ -34,6 +41,20 @@ def test_a_list_is_read_however_it_is_typed(text):
     request = PARSER.parse(text)
     assert (request.wine.subject, request.only) == ("Malbec", ("plum", "cocoa", "violet"))
     assert not (request.keywords or request.set_aside or request.opening)
+
+
+@pytest.mark.parametrize(
+    ("text", "subject", "only"),
+    [
+        ("barolo only tar, sherry, leather", "Nebbiolo", ("tar", "sherry", "leather")),
+        ("champagne only brioche, fine bubbles", "Champagne Blend", ("brioche", "fine bubbles")),
+        ("napa only plum, cocoa, merlot", "Merlot", ("plum", "cocoa")),
+        ("One and Only Merlot only plum, cocoa", "Merlot", ("plum", "cocoa")),
+    ],
+)
+def test_the_wine_and_its_descriptors_are_told_apart(text, subject, only):
+    request = PARSER.parse(text)
+    assert (request.wine.subject, request.only) == (subject, only)
 
 
 @settings(max_examples=40, derandomize=True, deadline=None)

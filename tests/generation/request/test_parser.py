@@ -138,7 +138,7 @@ def test_what_people_type(parser, text, meaning):
         ("merlot like", "Which taster"),
         ("merlot with", "With what"),
         ("merlot with <!here>", "With what"),
-        ("merlot with r2d2", "words or short phrases"),
+        ("merlot with r2d2", "“r2d2”. Give words or short phrases"),
         ("merlot with fig, b, c, d, e, f", "5 words"),
         ("score", "needs a text"),
         ("score " + "ripe " * 500, "2,000 characters"),

@@ -81,12 +81,54 @@ def test_columns_are_known_by_their_names(tmp_path, content, note):
         ("Zzyzx,plum/fig,35", "can't tell what wine"),
         (",plum/fig,35", "names no wine"),
         ("Merlot,plum/fig,tbd", "can't read the limit"),
+        ("Merlot,plum/fig,-5", "can't read the limit"),
+        ("Merlot,plum/fig/14% abv,35", "can't use “14% abv”"),
+        ("Merlot,plum/oak/no oak,35", "both use"),
     ],
 )
 def test_a_row_that_cannot_be_read_gets_a_reason_and_keeps_its_cells(tmp_path, row, reason):
     _, bad, good = filled(tmp_path, f"wine,flavors,limit\n{row}\nSyrah,tar/ink,20\n")
     assert bad[:-3] == row.split(",") and reason in bad[-2]
     assert good[-3].startswith("Syrah|tar+ink|20")
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        *("Nose: plum. Palate: fig.", "Plum. Fig.", "1. plum 2. fig", "#plum #fig"),
+        *("['plum', 'fig']", "Only plum and fig", "plum, no oak, fig"),
+        *("<b>plum</b> &amp; fig", "<ul><li>plum</li><li>fig</li></ul>"),
+    ],
+)
+def test_a_cell_lists_its_descriptors_in_any_manner(tmp_path, cell):
+    assert filled(tmp_path, f'wine,flavours\nMerlot,"{cell}"')[1][2].startswith("Merlot|plum+fig|")
+
+
+@pytest.mark.parametrize(
+    ("column", "cell", "limits"),
+    [
+        ("Character limit (incl. spaces)", "90", "None|90"),
+        ("Shelf talker max chars", "160", "None|160"),
+        ("Word budget", "30-40", "40|None"),
+        ("Limit", "1,000", "None|1000"),
+        ("Limit", "20 to 30 words", "30|None"),
+        ("Limit", "<160", "None|159"),
+        ("Limit", "no limit", "None|None"),
+        ("Max price", "30", "None|None"),
+    ],
+)
+def test_a_limit_is_found_and_read(tmp_path, column, cell, limits):
+    _, row = filled(tmp_path, f'wine,flavours,{column}\nMerlot,plum/fig,"{cell}"')
+    assert row[3] == f"Merlot|plum+fig|{limits}|positive"
+
+
+def test_it_says_which_columns_it_read(tmp_path):
+    (file := tmp_path / "wines.csv").write_text(
+        "Name,Grape,Nose,Finish\nBad Dog,Merlot,tar/fig,dry"
+    )
+    assert fill(file, PARSER, echo).notices == [
+        "I read the wine from “Name” and “Grape”; descriptors from “Nose”."
+    ]
 
 
 def test_a_workbook_keeps_its_sheets_and_is_never_overwritten(tmp_path):
