@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from bot.delivery.jobs import Job
 from bot.store.duels import Writer
 from generation.artifacts.catalogue import Catalogue
-from generation.engines.registry import review_engines
+from generation.engines.registry import ENGINES, review_engines
 from generation.errors import SommelierError
 from generation.request.resolved import resolve
 from generation.request.tasks import DEFAULT_ENGINE, Request, ReviewRequest
@@ -68,6 +68,8 @@ def settled(request: Request, catalogue: Catalogue) -> ReviewRequest:
 
 def jobs_for(request: ReviewRequest, writers: Sequence[Writer]) -> list[Job]:
     """In random order."""
+    if request.only and any("only" not in ENGINES[each.engine].follows for each in writers):
+        raise SommelierError("Only GPT-2 keeps to a list of descriptors, so name no other writer.")
     return [
         Job(request.again(engine=writer.engine), writer.model, votable=False)
         for writer in random.SystemRandom().sample(writers, len(writers))

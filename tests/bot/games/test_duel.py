@@ -52,6 +52,7 @@ async def test_writers_are_hidden_until_you_vote_and_the_first_vote_stands(tmp_p
         for text, said in {
             "duel what is barolo?": "two tasting notes",
             "duel merlot vs malbec": "between their writers",
+            "duel merlot only plum, fig, GPT-2 v markov": "Only GPT-2",
         }.items():
             assert said in (await room.say(text))[0]
 
