@@ -31,13 +31,13 @@ _DAYS = re.compile(
 )
 # Other ways to write a time or an offset, each with the plain form that it is rewritten to.
 _RESPELLINGS = [
-    (r"(?<=\d[ap]m)(?=[a-z])", " "),
-    (r"\b(utc|gmt) ?([+-]) ?(?=\d)", r"\1\2"),
-    (r"(?<=\d)z\b", " UTC"),
-    (r"(?:(?<=:\d\d)|(?<= ))(?=\+\d|-\d\d:\d\d(?<!\d-\d\d:\d\d))", " UTC"),
-    (r"\b(\d\d?:\d\d):00\b", r"\1"),
-    (r"\b(\d\d?)(\d\d)(?= ?[ap]\.?m\b)", r"\1:\2"),
-    (r"(?<!\S)(0\d|1[0-8]|2[1-3])([0-5]\d)(?![^\s,])", r"\1:\2"),  # 1930 and 2015 are vintages
+    (r"(?<=\d[ap]m)(?=[a-z])", " "),  # 9amEST
+    (r"\b(utc|gmt) ?([+-]) ?(?=\d)", r"\1\2"),  # UTC + 2
+    (r"(?<=\d)z\b", " UTC"),  # 09:00Z
+    (r"(?<=:\d\d)(?=\+\d)|(?<= )(?=\+\d|-\d\d:\d\d)", " UTC"),  # 09:00+02:00, 9am -05:00
+    (r"\b(\d\d?:\d\d):00\b", r"\1"),  # 09:00:00
+    (r"\b(\d\d?)(\d\d)(?= ?[ap]\.?m\b)", r"\1:\2"),  # 930am
+    (r"(?<!\S)(0\d|1[0-8]|2[1-3])([0-5]\d)(?![^\s,])", r"\1:\2"),  # 1730, but no vintage
 ]
 _PART_OF_THE_DAY = re.compile(
     r"\b(?:(?:in the|at|every|each) )?(morning|afternoon|evening|night)s?\b", re.IGNORECASE
