@@ -13,7 +13,7 @@ from generation.text.words import fold
 from training.core.curves import save_curves
 from training.core.files import DRAFT, workspace_for
 from training.core.progress import Progress
-from training.data.corpus import split
+from training.data.corpus import split, with_real_scores
 from training.data.excerpts import as_taught
 from training.data.presets import Preset
 from training.gate.decision import Verdict, character_writer_slips, fluency_texts
@@ -88,11 +88,15 @@ def _split(
         if rows.empty:
             known = ", ".join(sorted(set(authors))) or "nobody"
             raise SommelierError(f"The corpus has nothing by {plan.author}. It has: {known}.")
-    if len(rows) < _FEWEST_ROWS:
-        raise SommelierError(f"Training needs {_FEWEST_ROWS} rows; there are only {len(rows)}.")
-    training, held_back = split(rows)
+    usable = with_real_scores(rows) if plan.name == "critic" else rows
+    if len(usable) < _FEWEST_ROWS:
+        which = "rows" if len(usable) == len(rows) else "rows whose scores were not guessed"
+        raise SommelierError(
+            f"Training needs {_FEWEST_ROWS} {which}; there are only {len(usable)}."
+        )
+    training, held_back = split(usable)
     if len(held_back) < _FEWEST_ROWS:
-        training, held_back = split(rows, percent=15)
+        training, held_back = split(usable, percent=15)
     if held_back.empty:
         raise SommelierError("Training needs more rows: none of these is among those held back.")
     if not plan.author:  # so that a few rows cannot replace what was learned from many

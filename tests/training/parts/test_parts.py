@@ -148,3 +148,9 @@ def test_word_vectors_come_from_a_glove_file_or_gpt2(tmp_path, tiny_base):
     with pytest.raises(SommelierError, match="not a GloVe"):
         from_glove(["fig", "plum"], file)
     assert from_gpt2(["fig", "plum"], fetch_base(str(tiny_base))).shape == (2, 48)
+
+
+def test_a_critic_learns_no_score_that_a_critic_guessed(teach, tiny_model, corpus):
+    guessed = corpus.assign(score_is_guessed=[None] * 10 + [True] * (len(corpus) - 10))
+    with pytest.raises(SommelierError, match="scores were not guessed; there are only 10"):
+        teach(tiny_model, guessed, "critic")
