@@ -5,7 +5,8 @@ from bot.commands.services import Services
 from bot.delivery.jobs import Delivery, Layout
 from bot.games.wording import counted
 from bot.store.guesses import Taster
-from bot.store.palates import Place, palate_of
+from bot.store.palates import palate_of
+from bot.store.places import Place
 from bot.store.schedules import Schedule
 from bot.store.standings import favourites
 from generation.text.words import clip

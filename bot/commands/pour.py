@@ -10,7 +10,7 @@ from bot.commands.services import Services
 from bot.commands.spec import Argument, ButtonSpec, Call, CommandSpec, Enqueue, Topic
 from bot.delivery.jobs import Job
 from bot.store.dials import dials_in
-from bot.store.palates import Place
+from bot.store.places import Place
 from bot.workspaces.engine import with_default_engine
 from generation.errors import SommelierError
 from generation.request.parsing.tasks import take_corpus

@@ -16,7 +16,7 @@ from typing import Any, Literal
 from bot.chat.messages import Chat, Post, PostGone, Reply, Unreachable
 from bot.delivery.fair_semaphore import FairSemaphore
 from bot.delivery.jobs import NOBODY, Delivery, Job, Layout
-from bot.delivery.retrying import GaveUp, if_possible, retry
+from bot.delivery.retrying import GaveUp, deliver_once, if_possible, retry
 from bot.ops.monitoring import LATENCY
 from bot.store.failures import log_failure
 from bot.store.places import Place
@@ -205,15 +205,8 @@ class Dispatcher:
 
     async def _deliver(self, delivery: Delivery, failure: Reply | None) -> None:
         chat, layout = self._chats[delivery.platform], self._layouts[delivery.layout]
-        reply, repeat = (
-            failure or layout.finished(delivery, not _hears_reactions(delivery)),
-            delivery,
-        )
-        if not delivery.post:
-            repeat = replace(delivery, address=delivery.address | {"sent": True})
-            await self._queue.record_address(delivery, repeat.address)
-        attempts = iter([delivery])
-        await retry(chat, lambda: chat.deliver(next(attempts, repeat), reply))
+        reply = failure or layout.finished(delivery, not _hears_reactions(delivery))
+        await deliver_once(chat, delivery, reply, partial(self._queue.record_address, delivery))
 
     async def _invite_votes(self, delivery: Delivery) -> None:
         assert delivery.post

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from functools import partial
 
 from sqlalchemy.exc import SQLAlchemyError
@@ -15,7 +16,7 @@ from tenacity import (
 )
 from tenacity.stop import stop_base
 
-from bot.chat.messages import Chat, PostGone, Unreachable
+from bot.chat.messages import Address, Chat, Destination, PostGone, Reply, Unreachable
 from bot.ops.logs import describe
 from generation.errors import SommelierError
 
@@ -32,6 +33,19 @@ async def retry[Result](chat: Chat, call: Callable[[], Awaitable[Result]]) -> Re
     """For sending. Raises GaveUp once it has tried for half an hour."""
     stop, wait = stop_after_delay(_SECONDS_OF_TRYING), wait_exponential(0.25, max=30)
     return await _repeat(chat, call, (PostGone, Unreachable), stop, wait)
+
+
+async def deliver_once(
+    chat: Chat, to: Destination, reply: Reply, record: Callable[[Address], Awaitable[None]]
+) -> None:
+    """An edit is harmless to repeat, but a new message is not. So its address is first recorded as
+    used, and any later attempt, after a restart too, knows that it may be a repeat."""
+    repeat = to
+    if not to.post:
+        repeat = replace(to, address=to.address | {"sent": True})
+        await record(repeat.address)
+    attempts = iter([to])
+    await retry(chat, lambda: chat.deliver(next(attempts, repeat), reply))
 
 
 async def keep_trying(chat: Chat, call: Callable[[], Awaitable[None]]) -> None:

@@ -8,20 +8,21 @@ import logging
 import time
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from cachetools import TTLCache
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from bot.chat.messages import Chat, PostGone, Unreachable
 from bot.delivery.jobs import Delivery
-from bot.delivery.retrying import if_possible, retry
+from bot.delivery.retrying import deliver_once, if_possible
 from bot.delivery.sleeper import Sleeper
 from bot.games import round_post
 from bot.ops.logs import describe
 from bot.store import rounds as stored
 from bot.store.guesses import Guesses
-from bot.store.palates import Place
 from bot.store.people import Pseudonyms
+from bot.store.places import Place
 from bot.store.rounds import Round
 
 log = logging.getLogger(__name__)
@@ -99,12 +100,8 @@ class RoundHost:
 
     async def _reveal(self, round: Round) -> None:
         """Where the post is beyond reach, its buttons still tell the answer."""
-        chat, repeat = self._chats[round.platform], round.to
         reply = round_post.answer(round, await self.guesses.close(round))
-        if not round.to.post:
-            repeat = replace(round.to, address=round.to.address | {"sent": True})
-            await stored.record_address(self._database, round.id, repeat.address)
-        attempts = iter([round.to])
+        record = partial(stored.record_address, self._database, round.id)
         with suppress(PostGone, Unreachable):
-            await retry(chat, lambda: chat.deliver(next(attempts, repeat), reply))
-        await stored.record_address(self._database, round.id, None)
+            await deliver_once(self._chats[round.platform], round.to, reply, record)
+        await record(None)

@@ -13,8 +13,7 @@ from sqlalchemy import Executable, case, func, null, select, update
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 from bot.store.database import is_sqlite, upsert
-from bot.store.places import Place as Place
-from bot.store.places import columns_of
+from bot.store.places import Place, columns_of
 from bot.store.schema import palates
 from generation.request.feedback import Palate
 

@@ -3,8 +3,8 @@
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from bot.store.blocking import set_blocked_in
-from bot.store.palates import Place
 from bot.store.people import Pseudonyms
+from bot.store.places import Place
 from bot.store.workspaces import settings_of_blockers
 from bot.workspaces.workspace import WorkspaceSettings
 

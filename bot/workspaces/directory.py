@@ -13,7 +13,7 @@ from bot.store import workspaces as stored
 from bot.store.batching import Batched, patiently
 from bot.store.erasure import erase_unfinished, forget_workspace
 from bot.store.failures import logged
-from bot.store.palates import Place
+from bot.store.places import Place
 from bot.workspaces.workspace import Workspace, WorkspaceSettings
 
 log = logging.getLogger(__name__)

@@ -236,8 +236,9 @@ def _review(pending: _Pending, draft: Draft, spec: EngineSpec) -> Review:
 
 
 def _labelled(text: str, request: NoteRequest, resolved: ResolvedRequest) -> str:
+    """Invented blame is never pinned on a real producer, since a note gets quoted alone."""
     label = " ".join(str(part) for part in (request.wine.vintage, request.producer) if part)
-    if not label or resolved.form:
+    if not label or resolved.form or resolved.sentiment == "negative":
         return text
     named = with_label(text, label, resolved.subject, len(resolved.opening))
     return named if resolved.limit.holds(named) else text
