@@ -77,6 +77,15 @@ _OFTEN_REPEATED = frozenset(
     ("wine", "frui", "flav", "blac", "red", "whit", "dark", "gree", "drie", "yell", "well", "note")
 )
 _TOO_NEAR = 4
+_SAME_IDEA = {
+    word: kin.split()[0]
+    for kin in (
+        *("herb herbal herbaceous", "deep depth", "fresh refreshing", "burn burnt", "odd strange"),
+        *("citrus citric citrusy", "tannin tannic", "salt saline briny", "inviting enticing"),
+    )
+    for word in kin.split()
+}
+_KIND_BESIDE_ITS_NAME = _any_of(r"\w+berry(?:,| and) berry|berry(?:,| and) \w+berry")
 
 
 def discouraged(score: int, keywords: Sequence[str]) -> tuple[re.Pattern[str], ...]:
@@ -102,7 +111,8 @@ def opposites(text: str) -> tuple[str, str] | None:
 
 @lru_cache(maxsize=16384)
 def _stem(word: str) -> str:
-    return re.sub(r"(?<=\w{3})(?:ness|ity|ing|ed|ly|es|[eys])$", "", word)[:6]
+    word = _SAME_IDEA.get(word, word)
+    return re.sub(r"(?<=\w{3})(?:ness|ity|ing|ed|ly|es|[eys]){1,3}$", "", word)[:6]
 
 
 def repeated(text: str) -> str | None:
@@ -115,6 +125,8 @@ def repeated(text: str) -> str | None:
         if stem in last and (word[:4] not in _OFTEN_REPEATED or place - last[stem] < _TOO_NEAR):
             return word
         last[stem] = place
+    if both := _KIND_BESIDE_ITS_NAME.search(text):
+        return both[0]
     said = sentences(text)
     for topic in _SAID_ONCE if said[1:] else ():
         if len(found := list(filter(None, map(topic.search, said)))) > 1:

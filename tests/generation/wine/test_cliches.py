@@ -22,6 +22,9 @@ def test_opposites(text, is_flawed):
     [
         ("An elegantly built, fresh and elegant wine.", "elegant"),
         ("Drink it now. It is ripe, so enjoy now.", "enjoy now"),
+        ("A fine, finely balanced wine.", "finely"),
+        ("Its herbal nose has a whiff of herbs.", "herbs"),
+        ("Raspberry and berry aromas.", "Raspberry and berry"),
         ("Black cherry and a little bit of black pepper mark this wine.", None),
     ],
 )
