@@ -70,6 +70,11 @@ def clumsy(text: str, descriptors: Sequence[str]) -> int:
         r"^an? [^.]* aromas are\b|\bof(?: \w+,)+ \w+ly \w+\.|\bon this\.",
         rf"\b(?:of|with|by|an?|the) {adjective}\.",
         rf"\b{noun},? (?:and )?{adjective}(?:\.|,? and {noun}\b|, {noun}\b)",
+        rf"\b(?:flavors|aromas|notes) {adjective}\.",
+        rf"\b(?:an?|this)(?: [\w-]+,)+ {noun}(?: and [\w -]+\.| (?:note|flavor|offering)\b)",
+        rf", {noun}(?: and {noun})? palate\b|\b(?:is|are) \w+ and \w+, {noun},",
+        r"\baromas of (?:(?! (?:are|lead|precede))[^.])*(?:,| and| of) (?:\w+ )?(?:tannin|acidity)",
+        r"\b(?:by|of|with) the (?:ripe|rich|fresh|soft|firm)\.",
         rf"(?<![\w-])({noun}|{adjective})\b(?=.*(?:,|\band|\bof) \1\b)",  # said twice
     )
     return len(re.findall("|".join(patterns), text.lower()))
