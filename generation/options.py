@@ -78,5 +78,5 @@ class Options:
     adapter: bool = True
     flaw_head: bool = True
     flaws_by_pplm: bool = False
-    """Also steer away from flaws. Beside rewinding and picking, it gains too little."""
+    """Also steer away from flaws. Beside rewinding and picking, it costs too much variety."""
     rewinding: Rewinding | None = Rewinding()

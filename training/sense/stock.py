@@ -9,6 +9,7 @@ from generation.engines.gpt2.stock import StockPhrases
 
 _PRIOR_USES = 3.0  # how much evidence it takes to move a ratio from one
 _LEAST_COST = 0.25
+_MOST_BONUS = 0.6  # some words are rare because they lead to flaws
 
 
 def count_stock_phrases(
@@ -22,15 +23,16 @@ def count_stock_phrases(
 
     def excess(seen: pd.Series[float], expected: pd.Series[float]) -> pd.Series[float]:
         ratios = (seen + _PRIOR_USES) / (expected.reindex(seen.index).fillna(0) + _PRIOR_USES)
-        costs = pd.Series(np.log(ratios), seen.index)
+        costs = pd.Series(np.log(ratios), seen.index).clip(lower=-_MOST_BONUS)
         pieces = tokenizer.decode_batch([[t] for t in seen.index.get_level_values("second")])
         starts_word = np.array([piece.startswith(" ") for piece in pieces])
-        return costs[starts_word & (costs > _LEAST_COST)]
+        return costs[starts_word & (costs.abs() > _LEAST_COST)]
 
     our_words, their_words = (uses.groupby("second").sum() for uses in (ours, theirs))
     words = excess(our_words, their_words * ours.sum() / theirs.sum())
     led = ours.groupby("first").sum() / theirs.groupby("first").sum()
     pairs = excess(ours, theirs * led.reindex(theirs.index.get_level_values("first")).to_numpy())
+    pairs = pairs[pairs > 0]
     word_costs = torch.zeros(tokens)
     word_costs[words.index.tolist()] = torch.tensor(words.tolist())
     keys = [*(first * tokens + second for first, second in pairs.index), tokens**2]

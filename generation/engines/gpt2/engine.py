@@ -41,7 +41,7 @@ _FEWEST_FAITHFUL_WORDS = 14
 _BIAS_WEIGHT = 3.0
 _HAZARD_WEIGHT = 8.0
 # A sound token has some hazard too. Without this allowance, the shortest draft would win.
-_HAZARD_ALLOWED_A_TOKEN = 0.01
+_HAZARD_ALLOWED_A_TOKEN = 0.012
 _POINTS_LOST_WITH_HYPE = 2.0
 _COOLER = 0.9  # where stock phrases have a cost, variety needs less from chance
 

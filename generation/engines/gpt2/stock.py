@@ -18,7 +18,7 @@ _WEIGHT = 1.5
 @dataclass(frozen=True)
 class StockPhrases:
     word_costs: Tensor
-    """[tokens]: the log of how much too often it is used, or 0."""
+    """[tokens]: the log of how much too often it is used, which is below 0 for one it neglects."""
     pairs: Tensor
     """Sorted, each as its first token times the count of tokens, plus its second. The last is above
     any pair."""
@@ -37,5 +37,6 @@ class StockPhrases:
         """Nats to take off each of `tokens` [rows, tokens], after `last` [rows]."""
         pairs = last[:, None] * len(self.word_costs) + tokens
         at = torch.searchsorted(self.pairs, pairs)
-        for_pairs = self.pair_costs[at] * (self.pairs[at] == pairs)
-        return _WEIGHT * torch.maximum(for_pairs, self.word_costs[tokens])
+        for_words = self.word_costs[tokens]
+        is_stock_pair = self.pairs[at] == pairs
+        return _WEIGHT * for_words.maximum(self.pair_costs[at].where(is_stock_pair, -torch.inf))

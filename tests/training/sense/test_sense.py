@@ -182,6 +182,15 @@ def test_the_labels_that_the_house_model_learned_from_can_be_read(house):
     assert len(notes) == house.manifest.metrics["labelled_notes"]
 
 
+def test_a_neglected_word_is_favoured(tiny_base, corpus):
+    tokenizer, samey = load_tokenizer(tiny_base), corpus.head(400)
+    samey = samey.assign(text=samey["text"].str.replace("finish", "palate"))
+    samey.loc[samey.index[0], "text"] = "A long finish."
+    stock = count_stock_phrases(tokenizer, tokenizer.get_vocab_size(), samey, corpus)
+    finish = torch.tensor([tokenizer.encode(" finish").ids[:1]])
+    assert -1 < stock.costs(finish[0], finish) < 0
+
+
 def test_only_what_is_overused_has_a_cost(tiny_base, corpus):
     tokenizer, samey = load_tokenizer(tiny_base), corpus.head(200)
     samey = samey.assign(text=samey["text"].str.replace(r"hint of \w+", "hint of plum", regex=True))
@@ -190,4 +199,4 @@ def test_only_what_is_overused_has_a_cost(tiny_base, corpus):
         tokenizer.encode(w).ids[0] for w in (" of", " plum", " lemon", " hint")
     )
     costs = stock.costs(torch.tensor([of, hint]), torch.tensor([[plum, lemon], [of, of]]))
-    assert costs[0, 0] > 1 and costs.flatten()[1:].tolist() == [0, 0, 0]
+    assert costs[0, 0] > 1 and costs[0, 1] <= 0 and costs[1].tolist() == [0, 0]
