@@ -36,7 +36,7 @@ def test_a_denied_descriptor_is_not_used():
         ("Plum and cocoa flavors are smoky, and the firm tannins last.", False),
         ("It is smoky, with firm tannins, plum, cocoa.", True),
         ("The finish is cocoa, with smoky plum.", True),
-        ("Aromas of plum and cocoa lead to smoky, firm tannins.", False),
+        ("Aromas of plum and cocoa lead to smoky fruit and firm tannins.", False),
         ("Aromas of smoky plum, cocoa and firm tannins lead the way.", True),
         ("It has firm tannins and cocoa, with plum flavors smoky.", True),
         ("It has firm tannins, plum and a smoky, cocoa note.", True),
