@@ -24,6 +24,7 @@ ESTATE_FACT = _any_of(
     r"|(?:two|three|four|five|six|seven|eight|nine|ten) (?:\w+ )?(?:grapes|varieties)"
     r"|named (?:after|for)|flagship|label|famous|famed|renowned|legendary|historic"
     r"|vintages?|appellations?|screw ?caps?|vats?|barrels"
+    r"|(?:wood|oak|barrel|cask|lees)[- ]ag(?:e?ing|ed)"
     r"|(?:was|been|is|it's) (?:aged|blended|made)"
     r"|(?:great|good|fine|difficult|challenging|hot|warm|cool|cold|wet|dry|ripe) year"
 )

@@ -37,6 +37,7 @@ def test_repeats(text, word):
     [
         ("Made from organically grown grapes.", "", "organically"),
         ("Aged in large oak casks, it is firm.", "oak", "Aged in large oak casks"),
+        ("It has spice from wood aging.", "", "wood aging"),
         ("From old vines.", "old vines", None),
         ("This grand cru is firm.", "Chablis Grand Cru", None),
         ("Oak and plum, with years ahead.", "", None),
