@@ -74,7 +74,13 @@ def clumsy(text: str, descriptors: Sequence[str]) -> int:
         rf"\b(?:an?|this)(?: [\w-]+,)+ {noun}(?: and [\w -]+\.| (?:note|flavor|offering)\b)",
         rf", {noun}(?: and {noun})? palate\b|\b(?:is|are) \w+ and \w+, {noun},",
         r"\baromas of (?:(?! (?:are|lead|precede))[^.])*(?:,| and| of) (?:\w+ )?(?:tannin|acidity)",
-        r"\b(?:by|of|with) the (?:ripe|rich|fresh|soft|firm)\.",
+        r"\b(?:by|of|with)(?: the| \w+,)? (?:ripe|rich|fresh|soft|firm|tangy)\.",
+        r"\b(?:of|with)(?:,| (?:and|but|to|of)\b)",  # its flavour was not allowed
+        r"\ba (?!uni|eu|one)[aeiou]|\ban (?!h)[^aeiou]",
+        rf"\ban?(?: [\w-]+,?){{0,2}}?(?<! of) {noun}(?<=[^su]s)\b",  # a firm tannins
+        rf"\b{noun}(?<=[^su]s) (?:flavors|aromas|notes|character)\b",
+        rf"\b(?:with|and|into) an? {noun}(?:\.|, {noun}(?:,| and) {noun}\.)",
+        rf"\b(?:palate|notes|aromas|flavors) {noun}\b",
         rf"(?<![\w-])({noun}|{adjective})\b(?=.*(?:,|\band|\bof) \1\b)",  # said twice
     )
     return len(re.findall("|".join(patterns), text.lower()))

@@ -41,6 +41,10 @@ def test_a_denied_descriptor_is_not_used():
         ("It has firm tannins and cocoa, with plum flavors smoky.", True),
         ("It has firm tannins, plum and a smoky, cocoa note.", True),
         ("Firm tannins mark a deep, smoky, plum and cocoa palate.", True),
+        ("A core of firm tannins holds smoky plum and a hint of cocoa.", False),
+        ("Smoky plum and cocoa come with a firm tannins.", True),
+        ("Smoky plum, cocoa and firm tannins have a touch of and a lift.", True),
+        ("Firm tannins frame an smoky mix of plum and cocoa.", True),
         ("Plum and cocoa end on a note of smoky.", True),
     ],
 )
