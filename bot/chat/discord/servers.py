@@ -55,7 +55,8 @@ class Servers:
         await self._workspaces.installed(PLATFORM, self._application, servers)
 
     async def on_guild_available(self, guild: discord.Guild) -> None:
-        if guild.me and guild.me.joined_at:
+        """At start-up, this can come after the news that the server has removed the bot."""
+        if self._client.get_guild(guild.id) is guild and guild.me and guild.me.joined_at:
             await self._greet(guild)
 
     async def on_guild_join(self, guild: discord.Guild) -> None:

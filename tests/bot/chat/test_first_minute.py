@@ -20,19 +20,21 @@ LABELS = [label for label, _ in WELCOME.buttons]
 
 
 @pytest.fixture(autouse=True)
-def no_pauses(monkeypatch):
-    """The library's own: between shards' sign-ins, and after a shard's last server."""
+def clients(monkeypatch):
+    """Without the library's pauses between shards' sign-ins, and after a shard's last server."""
+    made = []
 
     async def at_once(*_, **__):
         pass
 
     def impatient(settings, new_client=chat.new_client):
-        client = new_client(settings)
+        made.append(client := new_client(settings))
         client._connection.guild_ready_timeout = 0.05
         return client
 
     monkeypatch.setattr(library.Client, "before_identify_hook", at_once)
     monkeypatch.setattr(chat, "new_client", impatient)
+    return made
 
 
 def posted_in(platform):
@@ -43,14 +45,14 @@ def installed(home):
     return {row["id"] for row in query(home, "SELECT id FROM workspaces WHERE installed NOT NULL")}
 
 
-async def test_a_discord_server_is_welcomed_once_where_the_bot_may_post(tmp_path):
+async def test_a_discord_server_is_welcomed_once_where_the_bot_may_post(tmp_path, clients):
     invited_while_off = server("600", {"61": 0, "62": 0}, system="62")
     old, closed = server("700", {"71": 0}, days_ago=30), server("800", {"81": SEND})
     new = server("900", {"91": VIEW, "92": SEND, "93": 0}, system="92")
     async with FakeDiscord() as discord:
         discord.announced, discord.guilds = [invited_while_off, old], ["600", "700"]
         async with embedded_bot(tmp_path, discord):
-            await eventually(lambda: discord.messages["62"])
+            await eventually(lambda: discord.messages["62"] and clients[-1].is_ready())
             for joined in (closed, new, new):
                 await discord.dispatch("GUILD_CREATE", joined)
             (welcome,) = await eventually(lambda: discord.messages["93"])
@@ -64,6 +66,7 @@ async def test_a_discord_server_is_welcomed_once_where_the_bot_may_post(tmp_path
         discord.announced = [invited_while_off, old, opened_since, new]
         discord.guilds = [each["id"] for each in discord.announced]
         async with embedded_bot(tmp_path, discord):
+            await eventually(clients[-1].is_ready)
             await discord.dispatch("GUILD_DELETE", {"id": "600"})
             await eventually(lambda: "600" not in installed(tmp_path))
             await discord.dispatch("GUILD_CREATE", server("600", {"63": 0}))
