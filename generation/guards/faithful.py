@@ -56,6 +56,7 @@ def clumsy(text: str, descriptors: Sequence[str]) -> int:
         for wanted in (False, True)
     )
     noun, adjective = f"(?:{nouns})", f"(?:{adjectives})"
+    plural = f"{noun}(?<=[^su]s)"  # not grass or citrus
     is_ = r"\b(?:is|are|it's|that's|feels?|tastes?|finishes)(?: all| \w+ly)?(?: \w+,? and| \w+,)?"
     patterns = (
         rf", (?:{noun}|{adjective})\.",  # a list with no `and`
@@ -77,8 +78,8 @@ def clumsy(text: str, descriptors: Sequence[str]) -> int:
         r"\b(?:by|of|with)(?: the| \w+,)? (?:ripe|rich|fresh|soft|firm|tangy)\.",
         r"\b(?:of|with)(?:,| (?:and|but|to|of)\b)",  # its flavour was not allowed
         r"\ba (?!uni|eu|one)[aeiou]|\ban (?!h)[^aeiou]",
-        rf"\ban?(?: [\w-]+,?){{0,2}}?(?<! of) {noun}(?<=[^su]s)\b",  # a firm tannins
-        rf"\b{noun}(?<=[^su]s) (?:flavors|aromas|notes|character)\b",
+        rf"\ban?(?: [\w-]+,?){{0,2}}?(?<! of) {plural}\b",  # a firm tannins
+        rf"\b{plural} (?:flavors|aromas|notes|character)\b",
         rf"\b(?:with|and|into) an? {noun}(?:\.|, {noun}(?:,| and) {noun}\.)",
         rf"\b(?:palate|notes|aromas|flavors) {noun}\b",
         rf"(?<![\w-])({noun}|{adjective})\b(?=.*(?:,|\band|\bof) \1\b)",  # said twice
